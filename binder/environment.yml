@@ -6,7 +6,7 @@ channels:
   - nodefaults
 dependencies:
   - python=3.12
-  - charset-normalizer=3.5
+  - chardet=7.4
   - ipywidgets=8.1
   - jinja2=3.1
   - jupyterlab=4.6
@@ -15,11 +15,13 @@ dependencies:
   - numpy=2.4
   - pandas=3.0
   - pillow=12.3
-  - python-calamine=0.6
+  - pyreadstat=1.3
   - scikit-learn=1.9
   - scipy=1.17
   - statsmodels=0.15
   - tqdm=4.70
   - pip
   - pip:
+      - clevercsv==0.8.*
       - jupyterlab-deck==0.2.*
+      - python-calamine==0.12.*

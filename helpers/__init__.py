@@ -1,10 +1,10 @@
 """Fast stepwise selection, and the studies that show what it does. See docs/reference.md."""
 
 from helpers.data.bundled import load_diabetes, load_hepatitis
-from helpers.data.reading import read_table
 from helpers.data.world import World
 from helpers.engine.rules import Backward, Forward, Full, Gong, Screen, Stepwise
 from helpers.errors import InputError
+from helpers.reading.table import read_table
 from helpers.studies.bootstrap import bootstrap
 from helpers.studies.double_bootstrap import double_bootstrap
 from helpers.studies.noise import against_noise

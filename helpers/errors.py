@@ -1,14 +1,36 @@
 """The one error that bad input raises, and the argument checks that several modules share."""
 
+from collections.abc import Callable
 from numbers import Integral, Real
+from typing import NamedTuple
 
 import numpy as np
 
 Seed = int | np.random.Generator | None
 
 
+class WayOut(NamedTuple):
+    """An argument that settles a doubt. A form words it as one of its controls instead."""
+
+    when: str
+    function: str
+    argument: str
+    value: object
+
+    def in_code(self) -> str:
+        others = ", with any other spellings of missing" if self.argument == "missing" else ""
+        return f"pass {self.argument}={self.value!r} to {self.function}{others}"
+
+
 class InputError(ValueError):
-    """Input that cannot be used. The message names the cause and the way out."""
+    """Input that cannot be used. The message names the cause and the ways out."""
+
+    def __init__(self, cause: str, *ways_out: WayOut) -> None:
+        self.cause, self.ways_out = cause, ways_out
+        super().__init__(self.worded(WayOut.in_code))
+
+    def worded(self, action: Callable[[WayOut], str]) -> str:
+        return " ".join([self.cause, *(f"{way.when}, {action(way)}." for way in self.ways_out)])
 
 
 def check_count(name: str, value: object, least: int = 1) -> None:

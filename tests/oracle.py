@@ -31,11 +31,17 @@ class Regressions:
     def fit(self, terms):
         terms = frozenset(terms)
         if terms not in self.fits:
-            x = np.column_stack([np.ones(self.n), *(self.columns[t] for t in sorted(terms))])
-            basis = linalg.orth(x, rcond=1e-9) * np.sqrt(self.n)
+            basis = self.basis(terms)
             deviance = logistic_deviance if self.logistic else linear_deviance
             self.fits[terms] = Fit(deviance(self.y, basis), basis.shape[1])
         return self.fits[terms]
+
+    def basis(self, terms):
+        x = np.column_stack([np.ones(self.n), *(self.columns[t] for t in sorted(terms))])
+        return linalg.orth(x, rcond=1e-9) * np.sqrt(self.n)
+
+    def least_squares(self, terms):
+        return linear_deviance(self.y, self.basis(terms))
 
     def compare(self, model, term):
         """The likelihood ratio, its df and the residual df, for `term` beside `model`."""
@@ -107,11 +113,16 @@ def separated_deviance(y, x):
 
 
 def step(data, model, terms, level, steps):
-    """Make the best move among `terms`, if there is a good one. Ties go by name."""
+    """Make the best move among `terms`, if there is a good one.
+
+    Ties go to the better move by least squares, and then by name.
+    """
     gains = {t: data.gain(model, t, level) * (-1 if t in model else 1) for t in terms}
     if not gains or max(gains.values()) <= 0:
         return False
-    term = min(t for t in gains if gains[t] > max(gains.values()) - 1e-7)
+    tied = [t for t in gains if gains[t] > max(gains.values()) - 1e-6]
+    falls = {t: -data.least_squares(model ^ {t}) if len(tied) > 1 else 0 for t in tied}
+    term = min(t for t in tied if falls[t] > max(falls.values()) - 1e-7)
     steps.append(("remove" if term in model else "add", term, np.exp(data.log_p(model, term))))
     model ^= {term}
     return True

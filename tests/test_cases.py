@@ -10,21 +10,35 @@ import pytest
 import helpers
 
 FOLDER = Path(__file__).parent / "cases"
-CASES = json.loads((FOLDER / "cases.json").read_text(encoding="utf-8"))
+CASES = [
+    case | {"folder": path.parent}
+    for path in sorted(FOLDER.rglob("cases.json"))
+    for case in json.loads(path.read_text(encoding="utf-8"))
+]
+ARGUMENTS = ("candidates", "keep", "categorical", "as_is", "event")
+# Either an answer or a refusal would do for these. We refuse them, and answer the rest.
+AMBIGUOUS = {"missing_code", "code_in_binary_outcome", "choices_and_thousands"}
+AMBIGUOUS |= {"case_levels", "na_level"}
+
+
+def is_refused(case):
+    return "refusal_names" in case["expect"] or case["name"] in AMBIGUOUS
+
+
+def table_of(case):
+    return helpers.read_table(case["folder"] / case["file"], **case.get("read", {}))
 
 
 def each_case(refused):
-    cases = [case for case in CASES if ("refusal_names" in case["expect"]) == refused]
+    cases = [case for case in CASES if is_refused(case) == refused]
     return pytest.mark.parametrize("case", cases, ids=lambda case: case["name"])
 
 
 def run(case):
     options = dict(case["rule"])
     rule = getattr(helpers, options.pop("kind"))(**options)
-    columns = {key: case[key] for key in ("candidates", "keep", "categorical") if key in case}
-    return helpers.select(
-        helpers.read_table(FOLDER / case["file"]), case["outcome"], rule, **columns
-    )
+    arguments = {key: case[key] for key in ARGUMENTS if key in case}
+    return helpers.select(table_of(case), case["outcome"], rule, **arguments)
 
 
 @each_case(refused=False)
@@ -40,6 +54,11 @@ def test_answer(case):
         assert selection.n_used == expect["n_used"]
     if "log_likelihood" in expect:
         assert selection.model.llf == pytest.approx(expect["log_likelihood"], abs=1e-3)
+    for name, estimate in expect.get("estimates", {}).items():
+        assert selection.coefficients.loc[name, "estimate"] == pytest.approx(estimate, rel=1e-4)
+    if "predictions" in expect:
+        rows = table_of(case).head(len(expect["predictions"])).iloc[:, ::-1]
+        np.testing.assert_allclose(selection.predict(rows), expect["predictions"], rtol=1e-6)
     for name in expect.get("notes_name", []):
         assert name in " ".join(selection.notes)
     if "bootstrap" in expect:
@@ -53,7 +72,7 @@ def test_answer(case):
 def test_refusal(case):
     with pytest.raises(helpers.InputError) as refusal:
         run(case)
-    for name in case["expect"]["refusal_names"]:
+    for name in case["expect"].get("refusal_names", case["expect"].get("or_refusal_names")):
         assert name in str(refusal.value)
 
 

@@ -266,9 +266,32 @@ def noise_calibration() -> Iterator[list[object]]:
         yield [name, f"{case[0]:,}", rate(noise_p_values(*case, seed=seed) <= 0.05)]
 
 
+def noise_power() -> Iterator[list[object]]:
+    """The test, beside each of its scores used alone on the same replicates."""
+    yield ["World", "Rule", "`against_noise`", "Gain alone", "Strongest alone", "Combined alone"]
+    forward, aic = Forward(), Backward(criterion="aic")
+    cases = {
+        "60 × 100, noise": (World(60, 100), forward),
+        "60 × 100, one β of 1": (World(60, 100, beta=[1]), forward),
+        "60 × 100, all β 0.1": (World(60, 100, beta=[0.1] * 100), forward),
+        "60 × 100, all β 0.01, ρ = 0.3": (World(60, 100, 0.3, [0.01] * 100), forward),
+        "100 × 20, one β of 0.4": (World(100, 20, beta=[0.4]), aic),
+        "100 × 20, all β 0.1": (World(100, 20, beta=[0.1] * 20), aic),
+        "100 × 10, β = ±0.7, ρ = 0.9": (World(100, 10, 0.9, [0.7, -0.7]), Backward()),
+        "The same": (World(100, 10, 0.9, [0.7, -0.7]), forward),
+    }
+    for seed, (name, (world, rule)) in enumerate(cases.items(), 61):
+        rng, found = np.random.default_rng([seed, 1]), []
+        for _, selection in islice(studies(world, rule, seed=seed), 500):
+            result = against_noise(selection, rng, 199)
+            alone = (result.scores >= result.scores.iloc[0] - 1e-6).mean()
+            found.append([result.p_value, *alone])
+        yield [name, f"`{rule!r}`", *map(rate, np.transpose(found) <= 0.05)]
+
+
 def main() -> None:
     parts = [main_calibration, other_calibration, power, accuracy, exact_cases, speed]
-    for part in [*parts, noise_calibration]:
+    for part in [*parts, noise_calibration, noise_power]:
         for number, row in enumerate(part()):
             print("|", " | ".join(map(str, row)), "|", flush=True)
             if number == 0:

@@ -1,17 +1,19 @@
-"""What the text in a cell means: a missing value, a level or a date."""
+"""Single cells: how they are shown, and the spellings of missing values, dates and durations."""
 
 import re
-import unicodedata
-from collections import Counter
-from datetime import date, time
+from datetime import date
+from string import ascii_letters
 
 import numpy as np
 import pandas as pd
 
+from helpers.wording import listed
+
 # Case matters: "None", "Na" (sodium) and "null" (a genotype) are real levels.
 MISSING = frozenset(
-    {"", "?", ".", "NA", "na", "N/A", "n/a", "N/a", "N.A.", "n.a.", "#N/A", "<NA>"}
-    | {"NaN", "nan", "NAN", "NULL", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}
+    {"", "?", ".", "NA", "na", "N/A", "n/a", "N/a", "N.A.", "n.a.", "<NA>", "NaN", "nan", "NAN"}
+    | {"NULL", "#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}
+    | {f".{kind}" for kind in ascii_letters + "_"}  # Stata's and SAS's kinds of missing
 )
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -23,6 +25,7 @@ _DATE = re.compile(
     rf"|{_DAY}\.?[-/ ]?{_MONTH}[-/, ]*{_YEAR}|{_MONTH} {_DAY},? {_YEAR})(?:[T, ]+{_TIME})?",
     re.IGNORECASE,
 )
+_DURATION = re.compile(r"(?:(\d+) days?,? )?(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)")
 
 
 def as_text(cell: object) -> str:
@@ -30,38 +33,38 @@ def as_text(cell: object) -> str:
     return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).strip()
 
 
-def tidy_text(series: pd.Series) -> pd.Series:
-    """Strip spaces, blank the missing, and merge levels that differ only by case or spaces.
-
-    A merged level takes its commonest spelling. Cells that are not text stay as they are.
-    """
-    if series.dtype.kind != "O":
-        return series
-    cells = series.to_numpy(dtype=object, na_value=np.nan)
-    typed = Counter(cell for cell in cells if isinstance(cell, str))
-    spellings: Counter[str] = Counter()
-    for text, count in typed.items():
-        spellings[text.strip()] += count
-    levels: dict[str, str] = {}
-    tidied: dict[str, str] = {}
-    # Equally common spellings go by the alphabet, so that row order never matters.
-    for text in sorted(spellings.keys() - MISSING, key=lambda text: (-spellings[text], text)):
-        key = unicodedata.normalize("NFKC", "".join(text.split())).casefold().rstrip(".")
-        tidied[text] = levels.setdefault(key, unicodedata.normalize("NFC", text))
-    values = [tidied.get(cell.strip(), np.nan) if isinstance(cell, str) else cell for cell in cells]
-    return pd.Series(values, index=series.index, name=series.name, dtype=object).infer_objects()
+def as_floats(numbers: pd.Series) -> np.ndarray:
+    """With NaN for pandas' own kinds of missing."""
+    if isinstance(values := numbers.values, np.ndarray):
+        return values.astype(float, copy=False)
+    return numbers.to_numpy(dtype=float, na_value=np.nan)
 
 
-def looks_like_dates(series: pd.Series) -> bool:
-    """Whether most of the filled cells are dates, in any order of day, month and year."""
-    if series.dtype.kind == "M" or isinstance(series.dtype, pd.PeriodDtype):
-        return True
-    if series.dtype.kind != "O":
-        return False
-    filled = series.dropna()
-    sample = tidy_text(filled.iloc[:: len(filled) // 1000 + 1]).dropna()
+def spread_sample(cells: np.ndarray, size: int = 200) -> np.ndarray:
+    return cells[:: len(cells) // size + 1]
+
+
+def cells_named(series: pd.Series, marked: np.ndarray) -> str:
+    """The marked cells and their rows, for a message."""
+    rows = np.flatnonzero(marked)
+    cells = [f'"{as_text(series.iloc[row])}" in data row {row + 1}' for row in rows[:5]]
+    return listed([*cells, f"{len(rows) - 5:,} more"] if len(rows) > 5 else cells)
+
+
+def mostly_dates(cells: np.ndarray) -> bool:
+    """In any order of day, month and year."""
+    sample = spread_sample(cells)
     dates = sum(
-        isinstance(cell, date | time) or (isinstance(cell, str) and bool(_DATE.fullmatch(cell)))
+        isinstance(cell, date | pd.Period) or bool(_DATE.fullmatch(as_text(cell)))
         for cell in sample
     )
     return 2 * dates > len(sample)
+
+
+def seconds_in(cell: object) -> float:
+    """The length of a duration such as 1:30:00, and NaN for anything else."""
+    match = _DURATION.fullmatch(as_text(cell))
+    if not match:
+        return np.nan
+    days, hours, minutes, seconds = map(float, match.groups("0"))
+    return ((24 * days + hours) * 60 + minutes) * 60 + seconds

@@ -1,18 +1,45 @@
-"""What one column of a table is to a model: numbers, levels, or nothing usable."""
+"""The one place that decides what a column is: numbers, levels, or nothing that a model can use.
 
-from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, replace
+A guess that is safe leaves a note. One that could be wrong, and would change the answer, is
+refused. Neither is made for a pandas Categorical, or for a column that is to be taken as it is.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
-from helpers.data.cells import MISSING, as_text, looks_like_dates, tidy_text
-from helpers.data.numerals import parse_numeral
-from helpers.errors import InputError
+from helpers.data.cells import (
+    MISSING,
+    as_floats,
+    as_text,
+    cells_named,
+    mostly_dates,
+    seconds_in,
+    spread_sample,
+)
+from helpers.data.identifiers import is_identifier
+from helpers.data.levels import could_be_level, folded, merge_note, merged_spellings
+from helpers.data.missing_codes import check_missing_codes
+from helpers.data.numerals import MANY, Numerals, parse_numeral
+from helpers.data.origin import Origin
+from helpers.errors import InputError, WayOut
+from helpers.limits import MAX_MODEL_COLUMNS
+from helpers.wording import quoted
 
-MAX_MODEL_COLUMNS = 500
 MAX_MAGNITUDE = 1e60  # squares of ratios of such numbers still fit in a float
-MANY_NUMBERS = 10  # more distinct numbers than this are measurements, not labels
+
+
+@dataclass(frozen=True)
+class Declared:
+    """What the user has said about the columns, and what the reader learnt of them."""
+
+    origin: Origin = field(default_factory=Origin)
+    named: Collection[Hashable] = ()  # as the outcome, a candidate or a kept term
+    categorical: Collection[Hashable] = ()
+    as_is: Collection[Hashable] = ()
 
 
 @dataclass(frozen=True)
@@ -20,7 +47,11 @@ class Column:
     name: Hashable
     values: np.ndarray  # numbers, or positions in `levels`; NaN where missing
     levels: tuple[str, ...] | None = None
-    is_date: bool = False
+    notes: tuple[str, ...] = ()
+    aside: str | None = None  # why it was not read at all
+    literal: bool = False  # no guess was made
+    unit: tuple[str, str] | None = None  # before and after numbers that were read from text
+    mark: str | None = None  # their decimal mark
 
     @property
     def width(self) -> int:
@@ -50,12 +81,12 @@ class Column:
 
     def flaw(self) -> str | None:
         """Why no model can use it, if so."""
-        if self.is_date:
-            return "holds dates"
+        if self.aside:
+            return self.aside
         low, high = np.fmin.reduce(self.values), np.fmax.reduce(self.values)
         if (size := max(-low, high)) > MAX_MAGNITUDE or 0 < size < 1 / MAX_MAGNITUDE:
             raise InputError(
-                f"{quoted([self.name])} reaches {size:.3g}, which is too extreme to compute with. "
+                f'"{self.name}" reaches {size:.3g}, which is too extreme to compute with. '
                 "Change its units, or empty any cells that are codes for missing."
             )
         if np.isnan(low):
@@ -67,116 +98,201 @@ class Column:
         return None
 
 
-def read_column(name: Hashable, series: pd.Series, categorical: bool) -> Column:
-    kind = series.dtype.kind
-    if kind == "c":
-        raise InputError(f"{quoted([name])} holds complex numbers. Leave it out.")
-    if kind == "m":
-        series, kind = series.dt.total_seconds(), "f"
-    if kind in "fiu" and not categorical:
-        return _numeric(name, series)
-    order: list[str] = []
-    if isinstance(series.dtype, pd.CategoricalDtype):
-        order, categorical = [as_text(level) for level in series.cat.categories], True
-    elif not categorical and looks_like_dates(series):
-        return Column(name, np.zeros(len(series)), is_date=True)
+def read_column(
+    name: Hashable, series: pd.Series, declared: Declared, rows: np.ndarray | None = None
+) -> Column:
+    """`rows` marks those that have an outcome. Only they count toward being mostly empty."""
+    is_factor = isinstance(series.dtype, pd.CategoricalDtype)
+    literal = name in declared.as_is or is_factor
+    categorical = name in declared.categorical
+    cells = _cells(name, series, frozenset([""]) if literal else declared.origin.missing_spellings)
+    filled = cells == cells  # false for NaN alone
+
+    def aside(why: str) -> Column:
+        return Column(name, np.where(filled, 0, np.nan), aside=why)
+
+    # A file's value labels make a Categorical too, but that is no wish of the user's.
+    chose_factor = is_factor and name not in declared.origin.codes
+    if not (name in declared.named or name in declared.as_is or categorical or chose_factor):
+        that_count = filled if rows is None else filled[rows]
+        if 0 < np.count_nonzero(that_count) < len(that_count) / 2:
+            return aside("is mostly empty")
+        if not is_factor and is_identifier(name, cells[filled]):
+            return aside("looks like an identifier")
+        if cells.dtype.kind == "O" and _hardly_repeats(cells[filled]):
+            return aside("has nearly as many levels as rows")
+
+    if cells.dtype.kind == "f" and not categorical:
+        notes = (
+            (f'"{name}" holds durations, taken in seconds.',) if series.dtype.kind == "m" else ()
+        )
+        return _checked(Column(name, cells, notes=notes, literal=literal))
+    if literal:
+        order = map(as_text, series.cat.categories) if is_factor else ()
+        return replace(_levelled(name, cells, order), literal=True)
+    if not categorical:
+        if mostly_dates(cells[filled]):
+            return aside("holds dates")
+        if numbers := _as_numbers(name, cells, declared.origin.decimal):
+            return _checked(numbers)
+    return _tidied(name, series, cells, declared.origin)
+
+
+def _cells(name: Hashable, series: pd.Series, missing: frozenset[str]) -> np.ndarray:
+    """Floats, or else objects with no outer spaces. NaN where missing."""
+    if series.dtype.kind == "c":
+        raise InputError(f'"{name}" holds complex numbers. Leave it out.')
+    if series.dtype.kind == "m":
+        series = series.dt.total_seconds()
+    if series.dtype.kind in "fiu":
+        return as_floats(series)
     try:
-        codes, found = _distinct(series)
+        positions, distinct = pd.factorize(series)
     except TypeError:
         raise InputError(
-            f"{quoted([name])} holds lists or the like, not one value to a cell. Leave it out."
+            f'"{name}" holds lists or the like, not one value to a cell. Leave it out.'
         ) from None
-    if not categorical and pd.api.types.infer_dtype(found) != "boolean":
-        numbers = _as_numbers(name, series, codes, found)
-        if numbers is not None:
-            return _numeric(name, pd.Series(numbers))
-    return _levelled(name, codes, found, order)
+    cells = np.full(len(distinct) + 1, np.nan, dtype=object)
+    for at, cell in enumerate(distinct.tolist()):
+        if not isinstance(cell, str):
+            cells[at] = cell
+        elif cell.strip() not in missing:
+            cells[at] = cell.strip()
+    return cells[positions]
 
 
-def _distinct(series: pd.Series) -> tuple[np.ndarray, pd.Series]:
-    """Each row's position among the column's tidied values (-1 if missing), and those values."""
-    codes, found = pd.factorize(series)
-    found = pd.Series(np.asarray(found, dtype=object))
-    if _far_too_many(found):
-        tidied = found.mask(found.isin(MISSING))
-    else:
-        tidied = tidy_text(found)
-        if not tidied.dropna().is_unique:  # only the whole column shows the commonest spelling
-            codes, tidied = np.arange(len(series)), tidy_text(series)
-    merged, found = pd.factorize(tidied)
-    return np.append(merged, -1)[codes], pd.Series(found).infer_objects()
+def _hardly_repeats(filled: np.ndarray) -> bool:
+    """Names or remarks, with under two rows to a level. Numbers and dates are judged later."""
+    sample, n_levels = spread_sample(filled), len(pd.unique(filled))
+    if not max(MANY, len(filled) / 2) < n_levels < len(filled):
+        return False
+    return not (mostly_dates(sample) or 2 * sum(map(_is_quantity, sample)) > len(sample))
 
 
-def _far_too_many(values: pd.Series) -> bool:
-    """No tidying could bring so many levels under the limit, so none is worth its time."""
-    return len(values) > 20 * MAX_MODEL_COLUMNS
+def _is_quantity(cell: object) -> bool:
+    return bool(parse_numeral(as_text(cell))) or not np.isnan(seconds_in(cell))
 
 
-def _as_numbers(
-    name: Hashable, series: pd.Series, codes: np.ndarray, found: pd.Series
-) -> np.ndarray | None:
+def _as_numbers(name: Hashable, cells: np.ndarray, file_mark: str | None) -> Column | None:
     """The numbers in a column that is not typed as numeric, or None if it holds labels."""
-    sample = found.iloc[:: len(found) // 1000 + 1]
-    numerals = sum(parse_numeral(as_text(cell)) is not None for cell in sample)
-    if _far_too_many(found) and not numerals:
+    positions, distinct = pd.factorize(cells)
+    if not any(map(_is_quantity, spread_sample(distinct))):
         return None
-    parsed = pd.to_numeric(found, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
-    numbers = np.append(parsed, np.nan)[codes]
-    stray = np.isnan(numbers) & (codes >= 0)
-    if not stray.any():
-        return numbers
-    # Rows of "<0.1" may outnumber the measurements; so may numbers with a decimal comma.
-    if 2 * stray.sum() <= (codes >= 0).sum() or numerals > max(MANY_NUMBERS, len(sample) / 2):
+    numerals = Numerals(distinct)
+    if numerals.may_be_choices and file_mark != ",":
+        if file_mark == ".":
+            return None
         raise InputError(
-            f"{quoted([name])} is mostly numbers, but holds text: {_cells(series, stray)}. "
-            "Correct or empty those cells, or declare the column categorical."
+            f'"{name}" holds {quoted(distinct, most=3)}, which may be numbers or lists of choices.',
+            WayOut("If they are numbers", "read_table", "decimal", ","),
+            WayOut("If they are choices", "select", "categorical", [name]),
         )
-    return None
+    mark, unit = numerals.mark or file_mark, "".join(numerals.unit)
+    values, notes = numerals.values(name, mark), []
+    if np.isnan(values).all():
+        values = np.array([seconds_in(cell) for cell in distinct])
+        notes.append(f'"{name}" holds durations, taken in seconds.')
+    elif unit:
+        notes.append(f'"{name}" was read as numbers, in "{unit}".')
+    n_numbers, numbers = np.count_nonzero(~np.isnan(values)), np.append(values, np.nan)[positions]
+    stray = np.isnan(numbers) & (positions >= 0)
+    # A few values such as "1a" and "2a", or "1 year" and "2 years", are labels.
+    if numerals.has_worded_unit and len(distinct) <= MANY and (stray.any() or len(unit) == 1):
+        return None
+    if not stray.any():
+        return Column(name, numbers, notes=tuple(notes), unit=numerals.unit, mark=mark)
+    # Rows of "<0.1" may outnumber the measurements.
+    if 2 * stray.sum() > (positions >= 0).sum() and n_numbers <= MANY:
+        return None
+    spellings = list(map(as_text, pd.unique(cells[stray])[:5]))
+    raise InputError(
+        f'"{name}" is mostly numbers, but holds {cells_named(pd.Series(cells), stray)}. Correct '
+        "those cells.",
+        WayOut("If they mean missing", "read_table", "missing", spellings),
+        WayOut("If the column is a category", "select", "categorical", [name]),
+    )
 
 
-def _numeric(name: Hashable, series: pd.Series) -> Column:
-    values = series.to_numpy(dtype=float, na_value=np.nan)
-    if np.isinf(values).any():
+def _checked(numbers: Column) -> Column:
+    if (infinite := np.isinf(numbers.values)).any():
         raise InputError(
-            f"{quoted([name])} holds infinity: {_cells(series, np.isinf(values))}. "
+            f'"{numbers.name}" holds infinity: {cells_named(pd.Series(numbers.values), infinite)}. '
             "Correct or empty those cells, or leave the column out."
         )
-    return Column(name, values)
+    if not numbers.literal:
+        check_missing_codes(numbers.name, numbers.values)
+    return numbers
 
 
-def _levelled(name: Hashable, codes: np.ndarray, found: pd.Series, order: list[str]) -> Column:
-    if _far_too_many(found):
-        return Column(name, np.where(codes < 0, np.nan, codes), tuple(found.to_numpy()))
+def _tidied(name: Hashable, series: pd.Series, cells: np.ndarray, origin: Origin) -> Column:
+    """Levels, with the spellings of each merged."""
+    column = _levelled(name, cells)
+    levels, filled = column.levels or (), ~np.isnan(column.values)
+    if len(levels) == filled.sum() or len(levels) > 20 * MAX_MODEL_COLUMNS:
+        return column  # no merging could make it usable
+    notes = []
+    if unlisted := sorted(MISSING.intersection(levels)):
+        notes.append(f'In "{name}", {quoted(unlisted)} was not listed as missing, so is a level.')
+    if origin.missing is None:
+        for spelling in set(map(as_text, series[~filled].dropna().unique())):
+            if could_be_level(spelling, levels):
+                raise InputError(
+                    f'"{name}" holds "{spelling}" among {quoted(levels, most=4)}, so it may be a '
+                    "level or a missing value.",
+                    WayOut("If it is a level", "select", "as_is", [name]),
+                    WayOut("If it is missing", "read_table", "missing", [spelling]),
+                )
+    positions = column.values[filled].astype(int)
+    counts = Counter(dict(zip(levels, np.bincount(positions).tolist(), strict=True)))
+    merged = merged_spellings(name, counts)
+    if len(set(merged.values())) == len(levels):
+        return replace(column, notes=tuple(notes))
+    cells = cells.astype(object)
+    cells[filled] = np.array([merged[level] for level in levels], dtype=object)[positions]
+    return replace(_levelled(name, cells), notes=(*notes, merge_note(name, counts, merged)))
+
+
+def _levelled(name: Hashable, cells: np.ndarray, order: Iterable[str] = ()) -> Column:
+    positions, distinct = pd.factorize(cells)
     place = {level: position for position, level in enumerate(order)}
 
-    def sort_key(level: object) -> tuple[int, float, str]:
-        text = as_text(level)
-        number = float(level) if isinstance(level, int | float | np.number) else np.inf
-        return place.get(text, len(place)), number, text.casefold()
+    def sort_key(cell: object) -> tuple[int, float, str, str]:
+        text, number = as_text(cell), cell if isinstance(cell, int | float) else np.inf
+        return place.get(text, len(place)), number, text.casefold(), text
 
     # 1 and "1" are one level.
-    levels = {
-        text: k for k, text in enumerate(dict.fromkeys(map(as_text, sorted(found, key=sort_key))))
-    }
-    position = np.array([*(levels[as_text(level)] for level in found), np.nan])
-    return Column(name, position[codes], tuple(levels))
+    texts = dict.fromkeys(map(as_text, sorted(distinct.tolist(), key=sort_key)))
+    levels = {text: position for position, text in enumerate(texts)}
+    values = np.array([*(levels[as_text(cell)] for cell in distinct.tolist()), np.nan])
+    return Column(name, values[positions], tuple(levels))
 
 
-def _cells(series: pd.Series, bad: np.ndarray) -> str:
-    rows = np.flatnonzero(bad)
-    cells = [f'"{series.iloc[row]}" in data row {row + 1}' for row in rows[:5]]
-    return ", ".join(cells) + (f" and {len(rows) - 5} more" if len(rows) > 5 else "")
+def read_like(known: Column, series: pd.Series, origin: Origin) -> Column:
+    """New rows of a column, read as the known rows were."""
+    name = known.name
+    cells = _cells(name, series, frozenset([""]) if known.literal else origin.missing_spellings)
+    filled, values = ~pd.isna(cells), np.full(len(cells), np.nan)
+    if known.levels is not None:
+        key = str if known.literal else folded
+        places = {key(level): position for position, level in enumerate(known.levels)}
+        values[filled] = [places.get(key(as_text(cell)), np.nan) for cell in cells[filled]]
+    elif cells.dtype.kind == "f":
+        values = cells
+    else:
+        numerals = Numerals(cells[filled])
+        if numerals.unit in (known.unit, ("", "")):
+            values[filled] = numerals.values(name, numerals.mark or known.mark or origin.decimal)
+        unread = filled & np.isnan(values)
+        values[unread] = [seconds_in(cell) for cell in cells[unread]]
+    if (unread := filled & ~np.isfinite(values)).any():
+        knows = f"only {quoted(known.levels)}" if known.levels else "it as a number, in one unit"
+        raise InputError(f'"{name}" holds {cells_named(series, unread)}. The model knows {knows}.')
+    if known.levels is None and not known.literal and filled.any():
+        check_missing_codes(name, values, among=known.values)
+    return replace(known, values=values)
 
 
 def widest(names: Iterable[Hashable], widths: Iterable[int]) -> str:
     """A sentence on the term with most levels, if it has so many that it may be a mistake."""
     name, width = max(zip(names, widths, strict=True), key=lambda term: term[1], default=("", 0))
-    return f" {quoted([name])} alone has {width + 1:,} levels." if width > 9 else ""
-
-
-def quoted(names: Iterable[object], most: int = 12) -> str:
-    """Names for a sentence, exactly as typed."""
-    shown = [f'"{name}"' for name in names]
-    if len(shown) > most:
-        shown[most:] = [f"{len(shown) - most} more"]
-    return " and ".join([", ".join(shown[:-1]), shown[-1]] if len(shown) > 1 else shown)
+    return f' "{name}" alone has {width + 1:,} levels.' if width > 9 else ""

@@ -1,16 +1,18 @@
 """Tables on which regression has no answer: collinear columns, a perfect fit, a perfect split."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 
 import numpy as np
 from scipy.linalg import lapack
 
-from helpers.data.columns import Column, quoted
+from helpers.data.columns import Column
 from helpers.errors import InputError
+from helpers.wording import quoted
 
 # A column is an exact combination of others if they leave under this share of its variance.
 EXACT = 1e-9
 WILD = 1e3  # interquartile ranges from the median
+OFF_CENTRE = 10  # ranges from zero; the powers of such a number are nearly straight lines
 
 
 def check_separating_columns(columns: list[Column], y: Column) -> None:
@@ -45,24 +47,59 @@ def check_dependence(
         if complete is data:
             _check_copies(data, owners, linear, notes)
         return
-    tangle = _first_tangle(complete if linear else complete[:-1])
-    # Where rows are chosen stage by stage, an identity must hold wherever its columns are filled.
-    if not len(tangle) or (
-        complete is not data and not len(_first_tangle(_complete(data[tangle])))
-    ):
-        return
-    names = list(dict.fromkeys(owners[j] for j in tangle))
-    if np.nanmax(np.abs(data[tangle]), axis=1).min() > WILD:
-        raise InputError(
-            f"{quoted(names)} have extreme values in the same rows, beside which all else is "
-            "rounding error. If those are codes for missing, such as 999999, empty the cells."
+    is_factor = [column.width > 1 for column in columns for _ in range(column.width)] + [False]
+    shared = []
+    for tangle, slopes in _tangles(complete if linear else complete[:-1]):
+        # Where rows are chosen stage by stage, an identity must hold wherever it can be checked.
+        if complete is not data and not next(_tangles(_complete(data[tangle])), None):
+            continue
+        involved = [column for column in columns if column.name in {owners[j] for j in tangle}]
+        if not all(is_factor[j] for j in tangle):
+            raise _no_separate_effects(data, tangle, involved, outcome)
+        shared.append(slopes)
+        _check_each_adds_something(involved, owners, np.array(shared))
+        notes.append(
+            f"{quoted(column.name for column in involved)} share a group of rows. Each is tested "
+            "on what it adds, and the estimates that this leaves undetermined are not given."
         )
-    if tangle[-1] == len(data) - 1:
-        raise perfect_fit(names[:-1], outcome)
-    raise InputError(
-        f"{quoted(names)} are exactly collinear: one is a combination of the others, so they "
-        "have no separate effects. Leave one of them out."
+    notes[:] = dict.fromkeys(notes)
+
+
+def _no_separate_effects(
+    data: np.ndarray, tangle: np.ndarray, involved: list[Column], outcome: Hashable
+) -> InputError:
+    names, has_outcome = [column.name for column in involved], tangle[-1] == len(data) - 1
+    if np.nanmax(np.abs(data[tangle]), axis=1).min() > WILD:
+        return InputError(
+            f"{quoted([*names, outcome] if has_outcome else names)} have extreme values in the "
+            "same rows, beside which all else is rounding error. If those are codes for missing, "
+            "empty the cells."
+        )
+    return perfect_fit(names, outcome) if has_outcome else _collinear(involved)
+
+
+def _collinear(involved: list[Column]) -> InputError:
+    message = (
+        f"{quoted(column.name for column in involved)} are exactly collinear: one is a "
+        "combination of the others, so they have no separate effects. Leave one of them out."
     )
+    ends = np.array([(np.nanmin(c.values), np.nanmax(c.values)) for c in involved])
+    if (np.abs(ends).min(axis=1) > OFF_CENTRE * np.ptp(ends, axis=1)).any():
+        message += (
+            " If they are powers of a number far from zero, such as a year, centre it first: "
+            "subtract a middle value, and then take the powers."
+        )
+    return InputError(message)
+
+
+def _check_each_adds_something(
+    factors: list[Column], owners: list[Hashable], identities: np.ndarray
+) -> None:
+    """Factors may overlap, as long as the identities among them use up none of them whole."""
+    for factor in factors:
+        own = [j for j, owner in enumerate(owners[:-1]) if owner == factor.name]
+        if np.linalg.matrix_rank(identities[:, own], tol=np.sqrt(EXACT)) == factor.width:
+            raise _collinear(factors)
 
 
 def _complete(data: np.ndarray) -> np.ndarray:
@@ -82,19 +119,22 @@ def _correlation(data: np.ndarray) -> np.ndarray:
     return correlation
 
 
-def _first_tangle(data: np.ndarray) -> np.ndarray:
-    """The first column that is a combination of earlier ones, after those; or nothing."""
+def _tangles(data: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Each column that is a combination of earlier ones, after those; and the identity's slopes."""
     correlation = _correlation(data)
-    root, failed_at = lapack.dpotrf(correlation, lower=True)
-    own = root.diagonal() ** 2
-    if failed_at:
-        own[failed_at - 1 :] = 0
-    dependent = np.flatnonzero(own < EXACT)
-    if not len(dependent):
-        return dependent
-    first = dependent[0]
-    slopes = np.abs(np.linalg.solve(correlation[:first, :first], correlation[:first, first]))
-    return np.append(np.flatnonzero(slopes > np.sqrt(EXACT)), first)
+    while True:
+        root, failed_at = lapack.dpotrf(correlation, lower=True)
+        own = root.diagonal() ** 2
+        if failed_at:
+            own[failed_at - 1 :] = 0
+        if not (own < EXACT).any():
+            return
+        last, slopes = (own < EXACT).argmax(), np.zeros(len(data))
+        slopes[:last] = np.linalg.solve(correlation[:last, :last], correlation[:last, last])
+        slopes[last] = -1
+        yield np.flatnonzero(np.abs(slopes) > np.sqrt(EXACT)), slopes
+        correlation[last] = correlation[:, last] = 0
+        correlation[last, last] = 1
 
 
 def _check_copies(data: np.ndarray, owners: list[Hashable], linear: bool, notes: list[str]) -> None:

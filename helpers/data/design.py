@@ -1,18 +1,23 @@
 """From a user's table to the numbers that a rule runs on. Every table passes through here."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_hashable
+from pandas.api.types import is_hashable, is_list_like
 
-from helpers.data.cells import as_text
-from helpers.data.columns import MAX_MODEL_COLUMNS, Column, quoted, read_column, widest
+from helpers.data.columns import Column, Declared, read_column, read_like, widest
 from helpers.data.degenerate import check_dependence, check_separating_columns
-from helpers.data.reading import MAX_ROWS
-from helpers.errors import InputError
+from helpers.data.identifiers import repeated_identifier
+from helpers.data.origin import Origin
+from helpers.data.outcome import check_outcome, read_outcome
+from helpers.data.totals import Arithmetic
+from helpers.errors import InputError, WayOut
+from helpers.limits import MAX_CELLS, MAX_MODEL_COLUMNS, check_table_size
+from helpers.wording import quoted
 
 Names = Hashable | Iterable[Hashable]  # None is no names
 MIN_ROWS = 3
@@ -24,19 +29,37 @@ class Design:
 
     outcome: Hashable
     event: str | None  # the outcome's value that a logistic model predicts
-    terms: list[Hashable]
+    columns: list[Column]  # by term
     candidates: list[Hashable]  # the same terms, in the user's order
     keep: np.ndarray  # by term
-    widths: list[int]  # by term
-    labels: list[Hashable]  # by model column
-    references: dict[Hashable, str]  # the level that each categorical term is set against
     values: np.ndarray  # column by row, in the user's units: the predictors, the outcome
     data: np.ndarray  # a row of ones, then (values - centres) / scales
     centres: np.ndarray
     scales: np.ndarray
     gaps: np.ndarray | None  # term by row: where a value is missing, if any still is
-    index: pd.Index
+    table: pd.DataFrame  # the rows used, with every column as it was given
+    declared: Declared
+    n_totals: int  # rows dropped as totals, here or by the reader
+    n_incomplete: int  # rows dropped for missing values
     notes: list[str]
+
+    @cached_property
+    def terms(self) -> list[Hashable]:
+        return [column.name for column in self.columns]
+
+    @cached_property
+    def widths(self) -> list[int]:
+        return [column.width for column in self.columns]
+
+    @cached_property
+    def labels(self) -> list[Hashable]:
+        """By model column."""
+        return [label for column in self.columns for label in column.labels]
+
+    @property
+    def references(self) -> dict[Hashable, str]:
+        """The level that each categorical term is set against."""
+        return {column.name: column.levels[0] for column in self.columns if column.levels}
 
     @property
     def n(self) -> int:
@@ -66,6 +89,32 @@ class Design:
         matrix[0, 1:] = -self.centres[:-1] / self.scales[:-1]
         return matrix * self.scales[-1], np.append(self.centres[-1], np.zeros(len(self.labels)))
 
+    def coded(self, rows: pd.DataFrame, terms: Iterable[Hashable]) -> pd.DataFrame:
+        """The model columns of these terms, in the user's units, for new rows."""
+        _check_names(rows)
+        known, origin = dict(zip(self.terms, self.columns, strict=True)), Origin.of(rows)
+        if origin.missing is None:
+            origin.missing = self.declared.origin.missing
+        names = known_names(list(terms), rows.columns, "a term of the model")
+        columns = [read_like(known[name], rows[name], origin) for name in names]
+        values = np.concatenate([np.empty((0, len(rows))), *(c.coded() for c in columns)])
+        labels = pd.Index([label for c in columns for label in c.labels], tupleize_cols=False)
+        return pd.DataFrame(values.T, rows.index, labels)
+
+    def check_independent_rows(self) -> None:
+        """Refuse repeated measures, even if their identifier is no candidate."""
+        declared, factors = self.declared, self.references
+        vouched = {self.outcome, *declared.as_is}
+        vouched |= {c.name for c in self.columns if c.literal or c.name in declared.categorical}
+        table = self.table.reset_index(drop=True)
+        if found := repeated_identifier(table, [k for k in table if k not in vouched], factors):
+            raise InputError(
+                f'"{found[0]}" looks like an identifier, and it repeats: {found[1]:,} values '
+                f"share {self.n:,} rows. The audit needs independent rows, and would back noise. "
+                "Give each subject one row, such as their mean, or use a mixed model instead.",
+                WayOut("If the rows are independent", "select", "as_is", [found[0]]),
+            )
+
 
 def build_design(
     table: pd.DataFrame,
@@ -73,30 +122,53 @@ def build_design(
     candidates: Names | None,
     keep: Names,
     categorical: Names,
+    as_is: Names,
+    event: object,
     drop_incomplete: bool,
 ) -> Design:
     _check_table(table)
+    origin, table = Origin.of(table), table.copy(deep=False)
+    table.attrs = {}  # pandas would copy them for every column
     series = dict(table.items())
     [outcome] = known_names([outcome], series, "outcome")
     kept = known_names(keep, series, "keep")
-    declared = known_names(categorical, series, "categorical")
-    if candidates is None:
-        candidates = [name for name in series if name != outcome]
-    names = list(dict.fromkeys([*known_names(candidates, series, "candidates"), *kept]))
-    if outcome in names:
-        raise InputError(f"{quoted([outcome])} is the outcome, so it cannot also be a predictor.")
+    named = [*known_names(candidates, series, "candidates"), *kept]
+    if outcome in named:
+        raise InputError(f'"{outcome}" is the outcome, so it cannot also be a predictor.')
+    names = [k for k in series if k != outcome] if candidates is None else dict.fromkeys(named)
+    declared = Declared(
+        origin,
+        named={outcome, *named},
+        categorical=set(known_names(categorical, series, "categorical")),
+        as_is=set(known_names(as_is, series, "as_is")),
+    )
 
-    notes: list[str] = []
-    y = read_column(outcome, series[outcome], outcome in declared)
-    _check_outcome(y)
-    columns = _usable((read_column(k, series[k], k in declared) for k in names), kept, notes)
-    index, required = table.index, [y, *columns] if drop_incomplete else [y]
-    complete = _complete_rows(required, notes)
+    notes, arithmetic = list(origin.notes), Arithmetic(series, declared.as_is)
+    totals = arithmetic.totals()
+    arithmetic.check_no_summaries(totals)
+    if totals.rows:
+        notes.append(totals.note("data row", [row + 1 for row in totals.rows]))
+        table = table.take(np.delete(np.arange(len(table)), totals.rows))
+        series = dict(table.items())
+    y, event = read_outcome(outcome, series[outcome], declared, event)
+    notes += y.notes
+    has_outcome = ~np.isnan(y.values)
+    columns = _usable(
+        (read_column(k, series[k], declared, has_outcome) for k in names), kept, notes
+    )
+    notes += [note for column in columns for note in column.notes]
+    if event is not None:
+        _check_seen_in_both_classes(columns, y, event)
+    complete = _complete_rows([y, *columns] if drop_incomplete else [y], notes)
     if not complete.all():
-        y, index = y.on(complete), index[complete]
-        _check_outcome(y, " on the complete rows")
+        y, table = y.on(complete), table[complete]
+        check_outcome(y, " on the complete rows")
         columns = _usable((c.on(complete) for c in columns), kept, notes, " on the complete rows")
-    y, event = _code_outcome(y, notes)
+    if event is not None:
+        notes.append(
+            f'The models for "{outcome}" are logistic. The event is "{event}", in '
+            f"{int(y.values.sum()):,} of {len(table):,} rows."
+        )
 
     in_order = [column.name for column in columns]
     columns.sort(key=lambda column: str(column.name))
@@ -104,32 +176,41 @@ def build_design(
         check_separating_columns(columns, y)
     values = np.concatenate([*(column.coded() for column in columns), y.coded()])
     gaps = (
-        None if drop_incomplete else np.isnan([c.values for c in columns]).reshape(-1, len(index))
+        None if drop_incomplete else np.isnan([c.values for c in columns]).reshape(-1, len(table))
     )
     centres, scales = _centres_and_scales(values)
     if event is not None:
         centres[-1], scales[-1] = 0, 1
-    data = np.ones((len(values) + 1, len(index)))
+    data = np.ones((len(values) + 1, len(table)))
     np.subtract(values, centres[:, None], out=data[1:])
     data[1:] /= scales[:, None]
     check_dependence(data[1:], columns, y.name, linear=event is None, notes=notes)
     return Design(
         outcome,
         event,
-        terms=[column.name for column in columns],
+        columns,
         candidates=in_order,
         keep=np.array([column.name in kept for column in columns], dtype=bool),
-        widths=[column.width for column in columns],
-        labels=[label for column in columns for label in column.labels],
-        references={column.name: column.levels[0] for column in columns if column.levels},
         values=values,
         data=data if gaps is None else np.nan_to_num(data, copy=False),
         centres=centres,
         scales=scales,
         gaps=gaps if gaps is not None and gaps.any() else None,
-        index=index,
+        table=table,
+        declared=declared,
+        n_totals=origin.n_totals + len(totals.rows),
+        n_incomplete=len(complete) - len(table),
         notes=notes,
     )
+
+
+def as_rows(rows: pd.DataFrame | pd.Series | Mapping) -> pd.DataFrame:
+    """A DataFrame as it is; one row from a Series, or from a dict of single values."""
+    if isinstance(rows, pd.Series):
+        return pd.DataFrame([rows.to_dict()], [rows.name])
+    if isinstance(rows, Mapping):
+        return pd.DataFrame(rows if any(map(is_list_like, rows.values())) else [rows])
+    return rows
 
 
 def known_names(given: Names, known: Iterable[Hashable], role: str) -> list[Hashable]:
@@ -154,17 +235,18 @@ def known_names(given: Names, known: Iterable[Hashable], role: str) -> list[Hash
 
 
 def _check_table(table: pd.DataFrame) -> None:
+    _check_names(table)
+    check_table_size(len(table))
+    if len(table) < MIN_ROWS:
+        raise InputError(f"Too few rows: {len(table)}. A regression needs at least {MIN_ROWS}.")
+
+
+def _check_names(table: pd.DataFrame) -> None:
     if not isinstance(table, pd.DataFrame):
         raise InputError(
             f"The table must be a pandas DataFrame, not {type(table).__name__}. "
             "Open a file with read_table(path)."
         )
-    if len(table) > MAX_ROWS:
-        raise InputError(
-            f"The table has {len(table):,} rows; the limit is {MAX_ROWS:,}. Sample it."
-        )
-    if len(table) < MIN_ROWS:
-        raise InputError(f"Too few rows: {len(table)}. A regression needs at least {MIN_ROWS}.")
     if not table.columns.is_unique:
         repeated = table.columns[table.columns.duplicated()].unique()
         raise InputError(f"More than one column is headed {quoted(repeated)}. Rename them.")
@@ -186,9 +268,11 @@ def _usable(
             )
         else:
             notes.append(f"{quoted([column.name])} was set aside: it {flaw}{where}.")
-        if width > MAX_MODEL_COLUMNS:
+        most = min(MAX_MODEL_COLUMNS, MAX_CELLS // len(column.values))
+        if width > most:
             raise InputError(
-                f"The candidates need over {MAX_MODEL_COLUMNS} model columns, which is the limit. "
+                f"The candidates need over {most} model columns, which is the limit for "
+                f"{len(column.values):,} rows. "
                 f"Choose fewer.{widest((c.name for c in usable), (c.width for c in usable))}"
             )
     return usable
@@ -214,28 +298,14 @@ def _complete_rows(columns: list[Column], notes: list[str]) -> np.ndarray:
     return complete
 
 
-def _check_outcome(y: Column, where: str = "") -> None:
-    name = quoted([y.name])
-    if y.levels is not None and len(y.levels) > 2:
-        raise InputError(
-            f"The outcome {name} has {len(y.levels):,} levels ({quoted(y.levels, most=5)}). "
-            "It must be numeric or have two: merge levels, or choose another outcome."
-        )
-    if flaw := y.flaw():
-        raise InputError(f"The outcome {name} {flaw}{where}. Choose another outcome.")
-
-
-def _code_outcome(y: Column, notes: list[str]) -> tuple[Column, str | None]:
-    low, high = y.values.min(), y.values.max()
-    is_high = y.values == high
-    if not (is_high | (y.values == low)).all():
-        return y, None
-    event = as_text(float(high)) if y.levels is None else y.levels[1]
-    notes.append(
-        f"{quoted([y.name])} has two values, so the models are logistic. "
-        f"The event is {quoted([event])}, in {is_high.sum():,} of {len(is_high):,} rows."
-    )
-    return Column(y.name, is_high.astype(float)), event
+def _check_seen_in_both_classes(columns: list[Column], y: Column, event: str) -> None:
+    for value, which in (1, "is"), (0, "is not"):
+        rows = y.values == value
+        if unseen := [column.name for column in columns if np.isnan(column.values[rows]).all()]:
+            raise InputError(
+                f'There is no value of {quoted(unseen)} in any row where "{y.name}" {which} '
+                f'"{event}", so the two outcomes cannot be compared on it. Leave it out.'
+            )
 
 
 def _centres_and_scales(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,20 +1,31 @@
-"""Numbers as people write them: decimal commas, thousands separators, percent and currency."""
+"""Numbers as people write them: decimal commas, thousands separators, currencies and units."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from decimal import Decimal
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from helpers.data.cells import MISSING, as_text, tidy_text
-from helpers.errors import InputError
+from helpers.data.cells import as_text
+from helpers.errors import InputError, WayOut
 
+MANY = 10  # more distinct numbers than this are measurements, not labels
+
+_SYMBOLS = "$¢£¥฿\u20a0-\u20bf"
+# A word before a number usually makes a label, as in "Site 3". These make an amount.
+_CURRENCY = (
+    rf"[A-Z]{{0,2}}[{_SYMBOLS}]|USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|NZD|HKD|SGD|SEK|NOK|DKK|ISK"
+    r"|PLN|CZK|HUF|RON|RUB|UAH|TRY|ILS|AED|SAR|INR|PKR|IDR|MYR|THB|PHP|VND|KRW|TWD|BRL|MXN|ARS"
+    r"|CLP|COP|ZAR|NGN|KES|EGP|(?:kr|Kr|Fr|Rs|Rp|RM|zł|Kč|Ft)\.?"
+    r"|[^\W\d_]{1,3}\.?(?= [\d,.' ]*\d[.,]\d\d$)"  # any other, if the amount has its cents
+)
 _NUMERAL = re.compile(
-    r"([-+]?)(?:([$€£¥₹]) ?)?([-+]?)([.,]?\d(?:[\d.,' ]*[\d.])?(?:e[-+]?\d+)?|inf(?:inity)?)"
-    r" ?([%$€£¥₹]?)",
-    re.IGNORECASE | re.ASCII,
+    rf"(?P<bracket>\()?(?P<sign>[-+]?)(?P<before>{_CURRENCY})? ?(?P<late_sign>[-+]?)"
+    r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9.])?(?:[eE][-+]?[0-9]+)?|(?i:inf(?:inity)?)$) ?"
+    rf"(?P<after>(?:[%‰°{_SYMBOLS}]|/?[^\W\d_])(?:[\w/%°^*·.{_SYMBOLS}]){{0,15}})?(?(bracket)\))"
 )
 _DIGITS = {
     mark: re.compile(
@@ -24,98 +35,117 @@ _DIGITS = {
     )
     for mark, group, lakhs in [(".", ",", r"[1-9]\d?(?:,\d\d)+,\d{3}"), (",", ".", "")]
 }
-_TYPOGRAPHY = str.maketrans("−–’\u00a0\u202f\u2009", "--'   ")
+_CHOICES = re.compile(r"[1-9]\d?(?:,[1-9]\d?)*")
+_TYPOGRAPHY = dict(zip("−–’\u00a0\u202f\u2009", "--'   ", strict=True))
+SHAPE = bytes.maketrans(b"0123456789", b"9" * 10)
+_BARE = {
+    ".": str.maketrans("(", "-", ",' )"),
+    ",": str.maketrans("(,", "-.", ".' )"),
+}
 
 
 class Numeral(NamedTuple):
-    """A cell's value under each decimal mark; None where that mark makes no sense of it."""
-
-    with_point: float | None
-    with_comma: float | None
-    unit: str
-
-    @property
-    def proven_mark(self) -> str | None:
-        return "." if self.with_comma is None else "," if self.with_point is None else None
+    marks: str  # the decimal marks under which it makes sense
+    ambiguous: bool  # it has two values, as 1,234 does
+    unit: tuple[str, str]  # what stands before the number, and after it
 
 
 def parse_numeral(text: str) -> Numeral | None:
-    # Accountants bracket negative amounts. A plain (1) is as likely to be a code.
-    if text.startswith("(") and text.endswith(")") and not text[1:-1].isdigit():
-        text = "-" + text[1:-1]
-    match = _NUMERAL.fullmatch(text.translate(_TYPOGRAPHY))
-    if not match or (match[1] and match[3]):
+    match = _NUMERAL.fullmatch(_plain(text).strip())
+    if not match or sum(map(bool, match.group("bracket", "sign", "late_sign"))) > 1:
         return None
-    sign, digits = match[1] + match[3], match[4]
-    bare = sign + digits.replace(" ", "").replace("'", "")
-    point = float(bare.replace(",", "")) if _DIGITS["."].fullmatch(digits) else None
-    comma = None
-    if _DIGITS[","].fullmatch(digits):
-        comma = float(bare.replace(".", "").replace(",", "."))
-    if point is None and comma is None:
+    digits, unit = match["digits"], (match["before"] or "", match["after"] or "")
+    marks = "".join(mark for mark in ".," if _DIGITS[mark].fullmatch(digits))
+    # Accountants bracket negative amounts, but a plain (1) is as likely to be a code.
+    if not marks or (match["bracket"] and digits.isdigit() and not any(unit)):
         return None
-    return Numeral(point, comma, (match[2] or "") + match[5])
+    return Numeral(marks, len(marks) == 2 and bool({*digits} & {*".,"}), unit)
 
 
-def proven_marks(numerals: Iterable[Numeral | None]) -> Counter[str]:
-    """Count the cells, such as 0,5 or 1,234.5, that only one decimal mark can explain."""
-    return Counter(mark for numeral in numerals if numeral and (mark := numeral.proven_mark))
+def _plain(text: str) -> str:
+    for typeset, plain in _TYPOGRAPHY.items():
+        text = text.replace(typeset, plain)
+    return text
 
 
-def settle_columns(table: pd.DataFrame, decimal: str | None, seen: set[str]) -> pd.DataFrame:
-    """Turn raw columns into numbers or tidy text. `seen` holds marks the file is known to use."""
-    columns = dict(table.items())
-    numerals = {}
-    for name, column in columns.items():
-        if column.dtype.kind in "iuf":
-            continue
-        cells = [cell if type(cell) is float else as_text(cell) for cell in column.tolist()]
-        cells = [np.nan if cell in MISSING else cell for cell in cells]
-        parsed = {text: parse_numeral(text) for text in set(cells) if isinstance(text, str)}
-        words = sum(isinstance(cell, str) and not parsed[cell] for cell in cells)
-        columns[name] = column = pd.Series(cells, index=table.index, dtype=object, name=name)
-        if 2 * words > column.count():
-            columns[name] = tidy_text(column.map(as_text))
-        else:
-            numerals[name] = parsed
-    marks = {name: proven_marks(parsed.values()) for name, parsed in numerals.items()}
-    seen = seen.union(*marks.values())
-    for name, parsed in numerals.items():
-        if marks[name]:
-            mark: str | None = max(".,", key=marks[name].__getitem__)
-        else:
-            mark = min(seen) if len(seen) == 1 else None
-        columns[name] = _numbers(columns[name], parsed, decimal or mark)
-    return pd.DataFrame(columns)
+class Numerals:
+    """The numbers among a column's filled cells.
+
+    Cells that differ only in their digits have one shape, and one of each shape is parsed. That
+    makes any notation nearly as quick to read as plain digits.
+    """
+
+    def __init__(self, cells: np.ndarray) -> None:
+        self.cells = cells
+        self._is_text = np.ones(len(cells), dtype=bool)
+        if pd.api.types.infer_dtype(cells) != "string":
+            self._is_text[:] = [isinstance(cell, str) for cell in cells]
+        self._texts = texts = cells[self._is_text]
+        lines = "\n".join(texts)
+        if lines.count("\n") >= len(texts):
+            lines = "\n".join(text.replace("\n", "¶") for text in texts)
+        # A leading 0 is part of the shape: 0,123 cannot be a thousands separator.
+        marked = f"\n{lines}".replace("\n0", "\nO").replace("-0", "-O")
+        shapes = marked.encode(errors="replace").translate(SHAPE).split(b"\n")[1 : len(texts) + 1]
+        self._shape, distinct = pd.factorize(np.array(shapes, dtype=object))
+        self._examples = np.empty(len(distinct), dtype=object)
+        self._examples[self._shape[::-1]] = texts[::-1]
+        self._parsed = list(map(parse_numeral, self._examples))
+
+        units = Counter({("", ""): len(cells) - len(texts)})
+        self._proofs: Counter[str] = Counter()
+        for numeral, count in zip(self._parsed, np.bincount(self._shape), strict=True):
+            if numeral:
+                units[numeral.unit] += count
+                self._proofs[numeral.marks] += count
+        self.unit = max(sorted(units), key=units.__getitem__)
+
+    @property
+    def mark(self) -> str | None:
+        """The decimal mark that most cells prove, as 0,5 and 1,234.5 do."""
+        mark = max(".,", key=self._proofs.__getitem__)
+        return mark if self._proofs[mark] and not self.may_be_choices else None
+
+    @property
+    def may_be_choices(self) -> bool:
+        """Could cells such as 1,2 and 2,3 list the boxes ticked on a form?"""
+        if not self._proofs[","] or not all(map(_CHOICES.fullmatch, self._texts)):
+            return False
+        return len(set(",".join(self._texts).split(","))) <= MANY
+
+    @property
+    def has_worded_unit(self) -> bool:
+        return any(letter.isalpha() for letter in "".join(self.unit))
+
+    def values(self, name: object, mark: str | None) -> np.ndarray:
+        """NaN for any cell that is no number, or has another unit or decimal mark."""
+        fitting = [
+            bool(each and each.unit == self.unit and (mark or "") in each.marks)
+            for each in self._parsed
+        ]
+        for example, numeral, fits in zip(self._examples, self._parsed, fitting, strict=True):
+            if mark is None and fits and numeral and (numeral.ambiguous or numeral.marks == ","):
+                raise _no_mark(name, example)
+        fits = np.array(fitting, dtype=bool)[self._shape]
+        if any(map(str.isdigit, self.unit[1])):  # m2 and m3 have one shape
+            fits &= [self.unit[1] in text for text in self._texts]
+        values = np.full(len(self.cells), np.nan)
+        if fits.any():
+            lines = _plain("\n".join(self._texts[fits]))
+            lines = lines.replace(self.unit[0], "").replace(self.unit[1], "")
+            bare = lines.translate(_BARE[mark or "."]).split("\n")
+            values[np.flatnonzero(self._is_text)[fits]] = np.array(bare, dtype=float)
+        values[~self._is_text] = [
+            cell if isinstance(cell, Real | Decimal) else np.nan
+            for cell in self.cells[~self._is_text]
+        ]
+        return values
 
 
-def _numbers(column: pd.Series, parsed: dict[str, Numeral | None], mark: str | None) -> pd.Series:
-    """Cells that do not fit the column's decimal mark or unit stay as text, to be named later."""
-    cells = column.tolist()
-    units = Counter(numeral.unit for cell in cells if (numeral := parsed.get(cell)))
-    units[""] += sum(isinstance(cell, float) for cell in column.dropna().tolist())
-    unit = max(sorted(units), key=units.__getitem__)
-    for row, cell in enumerate(cells):
-        numeral = parsed.get(cell)
-        if numeral is None or numeral.unit != unit:
-            continue
-        if mark is None and numeral.with_point != numeral.with_comma:
-            raise InputError(
-                f"Line {column.index[row]}, column {column.name!r}: {cell!r} could be "
-                f"{as_text(numeral.with_point)} or {as_text(numeral.with_comma)}, and the rest "
-                'of the file does not settle it. Pass decimal="." or decimal="," to read_table, '
-                "or save the numbers without thousands separators and with a fourth decimal."
-            )
-        value = numeral.with_comma if mark == "," else numeral.with_point
-        cells[row] = cell if value is None else value
-    return pd.Series(cells, index=column.index, dtype=object).infer_objects()
-
-
-def narrowest_type(column: pd.Series) -> pd.Series:
-    """One type for the same values, however they were written: 2.0 and 2 are both integers."""
-    column = column.infer_objects()
-    if column.dtype.kind != "f":
-        return column
-    values = column.to_numpy()
-    whole = (values == values.round()).all() and np.abs(values).max() < 2**53
-    return column.astype("int64") if whole else column
+def _no_mark(name: object, cell: str) -> InputError:
+    return InputError(
+        f'"{name}" holds "{as_text(cell)}", in which the mark could set off thousands or decimals. '
+        "Nothing else in the table shows which.",
+        WayOut("If decimals follow a point", "read_table", "decimal", "."),
+        WayOut("If they follow a comma", "read_table", "decimal", ","),
+    )

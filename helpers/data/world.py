@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from helpers.data.columns import MAX_MODEL_COLUMNS
-from helpers.data.reading import MAX_ROWS
 from helpers.errors import InputError, Seed, check_count, generator
+from helpers.limits import MAX_MODEL_COLUMNS, check_table_size
 
 
 class World:
@@ -54,8 +53,7 @@ class World:
 
     def sample(self, rng: Seed = None) -> pd.DataFrame:
         """One study's table: y, x1 ... xp. Under one seed, a larger `n` adds rows to it."""
-        if self.n > MAX_ROWS:
-            raise InputError(f"n is {self.n:,}; a table holds at most {MAX_ROWS:,} rows.")
+        check_table_size(self.n, self.p)
         rows = generator(rng).standard_normal((self.n, self.p + 1)) @ self.root.T
         return pd.DataFrame(np.roll(rows, 1, axis=1), columns=["y", *self.terms])
 

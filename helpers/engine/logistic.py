@@ -12,6 +12,8 @@ CERTAIN = 18  # log-odds; Newton's method leaves separated rows beyond this
 
 
 class LogisticModels(Models):
+    can_tie = True
+
     def __init__(self, likelihood: Likelihood, linear: LinearModels) -> None:
         """`linear` holds the same terms and rows. It keeps track of rank for us."""
         self.likelihood, self.linear = likelihood, linear
@@ -83,6 +85,10 @@ class LogisticModels(Models):
         gain = np.where(adding, now - deviance, deviance - now)
         ratio[parent, term] = np.maximum(gain, 0) * (df[parent, term] > 0)
         return ratio, df
+
+    def tie_break(self, members: np.ndarray, movable: np.ndarray) -> np.ndarray:
+        """Models that separate the outcome tie in likelihood, but not in least squares."""
+        return self.linear.compare(members, movable, only_best=False)[0]
 
     def move(self, members: np.ndarray, terms: np.ndarray) -> None:
         (columns, beta, deviance), fits = self._trials, self._trial[members, terms]

@@ -37,6 +37,7 @@ class Models(ABC):
     terms: Terms
     included: np.ndarray
     n: np.ndarray
+    can_tie = False  # can unlike moves have just the same likelihood?
 
     @property
     @abstractmethod
@@ -76,6 +77,10 @@ class Models(ABC):
     @abstractmethod
     def inestimable(self) -> np.ndarray:
         """Columns of included terms whose coefficient these rows cannot pin down."""
+
+    def tie_break(self, members: np.ndarray, movable: np.ndarray) -> np.ndarray:
+        """A second ratio for each move. Needed only if the models `can_tie`."""
+        raise NotImplementedError
 
     def test(
         self, members: np.ndarray, terms: np.ndarray, ratio: np.ndarray, df: np.ndarray

@@ -75,17 +75,23 @@ class Rows:
         return max(1, min(size, by_row // n))
 
     def fit(self, included: np.ndarray, complete_on: np.ndarray | None = None) -> Models:
-        included = np.broadcast_to(included, self.shape)
-        weights = self.weights_on(included if complete_on is None else complete_on)
-        moments = self._all_moments if self.gaps is None else self._moments(weights)
-        linear = LinearModels(moments, self.terms, included)
+        complete_on = np.broadcast_to(included, self.shape) if complete_on is None else complete_on
+        linear = self.least_squares(included, complete_on)
         if not self.logistic:
             return linear
-        shape = len(included), self.data.shape[1]
+        shape, weights = (self.shape[0], self.data.shape[1]), self.weights_on(complete_on)
         outcomes = self.data[-1] if self.outcomes is None else self.outcomes
         signs = np.broadcast_to(2.0 * outcomes - 1, shape)
         weights = np.broadcast_to(weights.astype(float), shape)
         return LogisticModels(Likelihood(self.data[:-1], signs, weights), linear)
+
+    def least_squares(self, included: np.ndarray, complete_on: np.ndarray) -> LinearModels:
+        """Linear fits, whatever the outcome."""
+        if self.gaps is None:
+            moments = self._all_moments
+        else:
+            moments = self._moments(self.weights_on(complete_on))
+        return LinearModels(moments, self.terms, np.broadcast_to(included, self.shape))
 
     def groups(self) -> list[np.ndarray]:
         if self.gaps is None:

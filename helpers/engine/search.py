@@ -9,6 +9,7 @@ from helpers.engine.models import Models, Test
 
 # Merits closer than this are tied, and the earlier term wins. Callers order terms by name.
 TIE = 2e-8
+NEAR_TIE = 1e-6  # an iterative fit gets no closer to its limit under separation
 BARRED = 1e100
 
 
@@ -35,7 +36,7 @@ class Level:
         ratio = ratio * (ratio > 5 * TIE)  # near p = 1, a p-value magnifies rounding error
         single = movable & (df <= 1)
         merit = np.where(single, sign * ratio, -np.inf)
-        best = merit >= merit.max(axis=1, keepdims=True) - TIE * models.terms.count
+        best = merit >= merit.max(axis=1, keepdims=True) - (NEAR_TIE + TIE * models.terms.count)
         rows, terms = contenders = np.nonzero(movable & (best | ~single))
         test = models.test(members[rows], terms, ratio[contenders], df[contenders])
         merit[:] = -np.inf
@@ -109,9 +110,8 @@ class Search:
         movable, sign = _movable(members, included, add, remove)
         ratio, df = models.compare(members, movable, only_best=True)
         merit = judge.merit(models, Options(members, movable, sign, ratio, df))
-        merit -= TIE * np.arange(count)
         merit -= BARRED * ~movable
-        terms = merit.argmax(axis=1)
+        terms = _best(models, members, merit, sign)
         cells = np.arange(0, merit.size, count) + terms
         test = models.test(members, terms, ratio.take(cells), df.take(cells))
         adding = ~included.take(cells)
@@ -133,6 +133,17 @@ class Search:
         while len(members):
             members = self.step(members, judge, add, remove)
         return self
+
+
+def _best(
+    models: Models, members: np.ndarray, merit: np.ndarray, sign: np.ndarray | float
+) -> np.ndarray:
+    if models.can_tie:
+        tied = merit > np.maximum(merit.max(axis=1, keepdims=True) - NEAR_TIE, -BARRED / 2)
+        if tied.sum(axis=1).max() > 1:
+            merit = np.where(tied, sign * models.tie_break(members, tied), -BARRED)
+    merit -= TIE * np.arange(models.terms.count)
+    return merit.argmax(axis=1)
 
 
 def _movable(

@@ -1,16 +1,15 @@
 """Every check in the course, run on one selection, and the verdicts that follow from them."""
 
 import secrets
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from helpers.data.columns import quoted
 from helpers.engine.rules import Backward, Full
 from helpers.errors import Seed, generator
 from helpers.studies.audit_plan import Plan, plan_audit
@@ -18,9 +17,10 @@ from helpers.studies.bootstrap import Bootstrap, bootstrap
 from helpers.studies.double_bootstrap import double_bootstrap
 from helpers.studies.noise import AgainstNoise, against_noise
 from helpers.studies.optimism import optimism
-from helpers.studies.progress import Progress
+from helpers.studies.progress import Result, Steps, steps_of, watched
 from helpers.studies.selection import Selection, check_selection
 from helpers.studies.selective import selective_p_values
+from helpers.wording import counted, quoted
 
 NOISE = "no better than noise"
 RELIABLE = "reliably selected"
@@ -28,7 +28,6 @@ UNCLEAR = "these data cannot tell"
 FIXED = "fixed in advance"
 
 NOISE_LEVEL = 0.05
-SINGLE_LEVEL = 0.01  # strict, because it is a second look at a table that failed the first
 RELIABLE_ABOVE = 0.5
 SEEDS = 10**9  # short enough to copy from a printed page
 
@@ -48,35 +47,29 @@ class Findings:
     selective: pd.Series | None  # None where `why_no_selective` gives a reason
 
     @classmethod
-    def of(
-        cls,
-        selection: Selection,
-        rng: Seed = None,
-        effort: str = "auto",
-        notes: str | Iterable[str] = (),
-        progress: Progress = None,
-    ) -> Self:
+    def gather(
+        cls, selection: Selection, rng: Seed, effort: str, notes: str | Iterable[str]
+    ) -> Steps[Self]:
         check_selection(selection)
+        selection.design.check_independent_rows()
         seed, plan = _recordable(rng), plan_audit(selection, effort)
-        tests_terms = _why_no_selective(selection, plan) is None
-        tests_noise = not selection.design.keep.all()
-        stages = _Stages(
-            progress,
-            resamples=plan.n_resamples,
-            noise=plan.n_noise * tests_noise,
-            optimism=plan.n_optimism,
-            selective=plan.n_selective * tests_terms,
-            intervals=plan.n_nested,
+        stages = _Stages(plan.reruns)
+        resamples = yield from stages.run(
+            plan.n_resamples, bootstrap, selection, plan.n_resamples, rng=seed
         )
-        resamples = bootstrap(selection, plan.n_resamples, rng=seed, progress=stages["resamples"])
-        noise = (
-            against_noise(selection, seed, plan.n_noise, stages["noise"]) if tests_noise else None
+        noise = selective = None
+        if not selection.design.keep.all():
+            noise = yield from stages.run(
+                plan.n_noise, against_noise, selection, seed, plan.n_noise
+            )
+        performance = yield from stages.run(
+            plan.n_optimism, optimism, selection, seed, plan.n_optimism
         )
-        performance = optimism(selection, seed, plan.n_optimism, stages["optimism"])
-        selective = selective_p_values(selection, stages["selective"]) if tests_terms else None
-        inclusion = double_bootstrap(
-            selection, seed, plan.n_outer, plan.n_inner, plan.n_resamples, stages["intervals"]
-        )
+        if _why_no_selective(selection, plan) is None:
+            selective = yield from stages.run(plan.n_selective, selective_p_values, selection)
+        sizes = plan.n_outer, plan.n_inner, plan.n_resamples
+        inclusion = yield from stages.run(plan.n_nested, double_bootstrap, selection, seed, *sizes)
+        yield plan.reruns, plan.reruns
         done = [*([notes] if isinstance(notes, str) else notes), *selection.notes]
         return cls(selection, seed, plan, done, inclusion, resamples, noise, performance, selective)
 
@@ -88,18 +81,6 @@ class Findings:
     @property
     def no_better_than_noise(self) -> bool:
         return self.noise is not None and self.noise.p_value > NOISE_LEVEL
-
-    @cached_property
-    def overlooked(self) -> tuple[Hashable, float] | None:
-        """A candidate that belies "no better than noise", and its Bonferroni-corrected p-value.
-
-        The noise test weighs the whole model's gain. A lax rule gains so much from noise that even
-        a strong predictor is lost in it.
-        """
-        if not self.no_better_than_noise:
-            return None
-        term, p_value = best_single_candidate(self.selection)
-        return (term, p_value) if p_value < SINGLE_LEVEL else None
 
     @property
     def too_few_rows(self) -> bool:
@@ -138,9 +119,7 @@ class Findings:
         parts = (
             self._choice(),
             self._signal(),
-            self._second_look(),
             self._terms(),
-            self._ties(),
             self._stability(),
             self._fit(),
         )
@@ -167,41 +146,17 @@ class Findings:
         beyond, more = (" beyond the kept terms", " more") if self.selection.kept else ("", "")
         matched = round(self.noise.p_value * (self.plan.n_noise + 1)) - 1
         evidence = (
-            f"given an outcome with nothing{more} to find, the same rule did as well in "
+            f"outcomes made up to have nothing{more} to find looked as promising in "
             f"{matched or 'none'} of {self.plan.n_noise:,} tries (p = {self.noise.p_value:.3f})"
         )
-        if not self.no_better_than_noise:
-            yield f"Together, the candidates carry some signal{beyond}: {evidence}."
-        elif self.judged(NOISE):
+        if self.no_better_than_noise:
             yield f"The result is {NOISE}: {evidence}."
+            yield (
+                "This is no proof that there is nothing to find. A modest signal can be missed, "
+                "above all with few rows or many candidates."
+            )
         else:
-            yield f"With nothing selected, the result is {NOISE}."
-
-    def _second_look(self) -> Iterable[str]:
-        if self.overlooked:
-            term, p_value = self.overlooked
-            how = "beside the kept terms" if self.selection.kept else "on its own"
-            size = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
-            yield (
-                f"But a simpler test does find signal: {quoted([term])}, {how}, is related to the "
-                f"outcome ({size}, after a Bonferroni correction for the number of candidates). "
-                "So do not conclude that there is nothing to find."
-            )
-            if self.judged(NOISE):
-                yield (
-                    "A rule that fits much noise can hide a signal. Try a stricter one, such as "
-                    f"forward selection at {self._stricter_level:g}, and report both audits."
-                )
-        elif self.no_better_than_noise:
-            yield (
-                "This is no proof that there is nothing to find. A signal can be missed, above all "
-                "with few rows, many candidates, or a lax rule such as AIC."
-            )
-
-    @property
-    def _stricter_level(self) -> float:
-        """Bonferroni's level to one digit, at which forward selection seldom admits any noise."""
-        return float(f"{NOISE_LEVEL / (~self.selection.design.keep).sum():.1g}")
+            yield f"Together, the candidates carry some signal{beyond}: {evidence}."
 
     def _terms(self) -> Iterable[str]:
         if reliable := self.judged(RELIABLE):
@@ -221,15 +176,6 @@ class Findings:
                 )
         if not self.no_better_than_noise and not self._chosen.all():
             yield "A candidate that was left out has not been shown to be irrelevant."
-
-    def _ties(self) -> Iterable[str]:
-        models = self.selection.search.models
-        if self.data_chose and self.selection.design.logistic and models.deviance[0] == 0:
-            yield (
-                "This model separates the outcome completely: it gets every row right. Other "
-                "models may do so too. They then tie, and the rule goes by the terms' names, so "
-                "renaming a column could change the model and its verdicts."
-            )
 
     def _stability(self) -> Iterable[str]:
         if self.data_chose:
@@ -261,22 +207,6 @@ class Findings:
 
     def __repr__(self) -> str:
         return "\n".join(self.summary)
-
-
-def best_single_candidate(selection: Selection) -> tuple[Hashable, float]:
-    """The candidate that adds most to the kept terms, and its Bonferroni-corrected p-value."""
-    rows, keep = selection.rows, selection.design.keep
-    log_p = np.zeros(len(keep))
-    for group in rows.groups():  # terms that are complete on the same rows
-        if (free := group & ~keep).any():
-            kept_only = rows.fit(keep, complete_on=group | keep)
-            log_p[free] = kept_only.log_p(kept_only.test_each(free[None]))
-    corrected = float(np.exp(log_p.min()) * (~keep).sum())
-    return selection.design.terms[log_p.argmin()], min(corrected, 1.0)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def percent(share: float) -> str:
@@ -318,15 +248,16 @@ def _why_no_selective(selection: Selection, plan: Plan) -> str | None:
     return None
 
 
+@dataclass
 class _Stages:
     """Turns the progress of several studies, weighted by their reruns, into that of the whole."""
 
-    def __init__(self, progress: Progress, **weights: int) -> None:
-        self.progress, self.weights = progress, weights
+    total: int
+    started: int = 0
 
-    def __getitem__(self, name: str) -> Progress:
-        progress, weights = self.progress, list(self.weights.values())
-        if progress is None:
-            return None
-        before, own = sum(weights[: list(self.weights).index(name)]), self.weights[name]
-        return lambda done, total: progress(before + own * done // total, sum(weights))
+    def run(
+        self, reruns: int, study: Callable[..., Result], *args: Any, **kwargs: Any
+    ) -> Steps[Result]:
+        before, self.started = self.started, self.started + reruns
+        steps = steps_of(study)(*args, **kwargs)
+        return watched(steps, lambda done, own: (before + reruns * done // own, self.total))

@@ -6,10 +6,10 @@ on any machine.
 
 from dataclasses import dataclass, replace
 
-from helpers.data.columns import quoted
-from helpers.errors import InputError
+from helpers.errors import InputError, WayOut
 from helpers.studies.double_bootstrap import LEAST_INNER, LEAST_OUTER, N_INNER, N_OUTER
 from helpers.studies.selection import Selection
+from helpers.wording import quoted
 
 PATIENCE = 12  # seconds; a longer audit uses fewer replicates
 LIMIT = 3600  # seconds; a longer one must be asked for
@@ -59,8 +59,8 @@ def plan_audit(selection: Selection, effort: str = "auto") -> Plan:
         raise InputError(
             f"An audit reruns the rule thousands of times. With {selection.design.n:,} rows and "
             f"{len(selection.candidates)} candidates, that would take roughly "
-            f"{each * plan.reruns / 3600:,.0f} h. Use fewer candidates or rows, or set "
-            'effort="least" to run it anyway.'
+            f"{each * plan.reruns / 3600:,.0f} h. Use fewer candidates or rows.",
+            WayOut("To run it anyway", "audit", "effort", "least"),
         )
     affordable = effort == "full" or tests <= plan.reruns or each * tests <= PATIENCE
     return replace(plan, n_selective=tests * affordable)

@@ -9,13 +9,15 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from helpers.data.degenerate import EXACT
+from helpers.engine.gram import chunks
 from helpers.engine.linear import LinearModels
 from helpers.engine.logistic import LogisticModels
 from helpers.engine.rules import Full
 from helpers.engine.search import Search
 from helpers.errors import InputError, Seed, check_count, generator
+from helpers.limits import check_reruns
 from helpers.studies.final_fit import user_coefficients
-from helpers.studies.progress import Progress, blocks
+from helpers.studies.progress import Progress, Steps, study
 from helpers.studies.resampling import checked_rows, count_rows, draw_counts
 from helpers.studies.selection import Selection, check_enough_rows, check_selection
 
@@ -123,6 +125,7 @@ class Bootstrap:
         return "\n".join([headline, shares.to_string(float_format="{:.1%}".format), *self.notes])
 
 
+@study
 def bootstrap(
     selection: Selection,
     n_resamples: int = 1000,
@@ -131,7 +134,7 @@ def bootstrap(
     size: int | None = None,
     replace: bool = True,
     progress: Progress = None,
-) -> Bootstrap:
+) -> Steps[Bootstrap]:
     """Rerun the whole selection on resamples of its rows.
 
     `size` draws m out of n rows, and `replace=False` subsamples (by default, 63.2% of the rows).
@@ -146,7 +149,7 @@ def bootstrap(
         n_resamples, size = rows.shape
     elif size is None:
         size = design.n if replace else round(0.632 * design.n)
-    check_count("n_resamples", n_resamples)
+    check_reruns("n_resamples", n_resamples, len(design.labels))
     check_count("size", size)
     most = design.n if replace else design.n - 1
     if rows is None and size > most:
@@ -156,7 +159,7 @@ def bootstrap(
     selected = np.empty((n_resamples, len(design.terms)), dtype=bool)
     estimates = np.empty((n_resamples, len(design.labels)))
     lost = separated = 0
-    for block in blocks(n_resamples, table.block_size(rows is not None), progress):
+    for block in chunks(n_resamples, table.block_size(rows is not None)):
         if rows is None:
             counts = draw_counts(draws, block.stop - block.start, design.n, size, replace)
         else:
@@ -170,4 +173,5 @@ def bootstrap(
             separated += int((np.isinf(estimates[block]).any(1) | (models.deviance == 0)).sum())
         elif isinstance(models, LinearModels):
             separated += int((models.r_squared() > 1 - EXACT).sum())
+        yield block.stop, n_resamples
     return Bootstrap(selection, selected, estimates, lost, separated)

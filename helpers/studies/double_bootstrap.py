@@ -9,7 +9,8 @@ import pandas as pd
 from helpers.engine.gram import CACHE_CELLS, chunks
 from helpers.engine.rules import Full
 from helpers.errors import Seed, check_count, generator
-from helpers.studies.progress import Progress, blocks
+from helpers.limits import check_reruns
+from helpers.studies.progress import Progress, Steps, steps_of, study
 from helpers.studies.resampling import count_rows
 from helpers.studies.selection import Selection, check_selection
 
@@ -23,6 +24,7 @@ LEAST_OUTER = 100  # the smallest of fewer frequencies lies above the 1% point
 LEAST_INNER = 10  # any fewer, and the limits say almost nothing
 
 
+@study
 def double_bootstrap(
     selection: Selection,
     rng: Seed = None,
@@ -30,7 +32,7 @@ def double_bootstrap(
     n_inner: int = N_INNER,
     n_resamples: int = 1000,
     progress: Progress = None,
-) -> pd.DataFrame:
+) -> Steps[pd.DataFrame]:
     """Each term's inclusion frequency, and an interval for its chance of selection in a new study.
 
     `inclusion` comes from `n_resamples` ordinary resamples. Each of `n_outer` more stands in for a
@@ -48,7 +50,9 @@ def double_bootstrap(
     """
     check_count("n_outer", n_outer, LEAST_OUTER)
     check_count("n_inner", n_inner, LEAST_INNER)
-    frequencies = nested_frequencies(selection, rng, n_outer, n_inner, n_resamples, progress)
+    frequencies = yield from steps_of(nested_frequencies)(
+        selection, rng, n_outer, n_inner, n_resamples
+    )
     low, high = frequencies.limits()
     columns = {"inclusion": frequencies.inclusion, "low": low, "high": high}
     table = pd.DataFrame(columns, pd.Index(selection.candidates, name="term", tupleize_cols=False))
@@ -92,6 +96,7 @@ class Frequencies:
         return np.clip(low, 0, self.inclusion), np.maximum(high, self.inclusion)
 
 
+@study
 def nested_frequencies(
     selection: Selection,
     rng: Seed = None,
@@ -99,11 +104,13 @@ def nested_frequencies(
     n_inner: int = N_INNER,
     n_resamples: int = 1000,
     progress: Progress = None,
-) -> Frequencies:
+) -> Steps[Frequencies]:
     """The work behind `double_bootstrap`, for comparing intervals on the same resamples."""
     check_selection(selection)
     for name, count in {"n_outer": n_outer, "n_inner": n_inner, "n_resamples": n_resamples}.items():
         check_count(name, count)
+    n_reruns = int(n_resamples) + int(n_outer) * int(n_inner)
+    check_reruns("n_resamples + n_outer * n_inner", n_reruns, len(selection.design.labels))
     draws, n, table = generator(rng), selection.design.n, selection.rows
 
     def every_resample() -> Iterator[np.ndarray]:
@@ -112,13 +119,14 @@ def nested_frequencies(
             yield from _resamples(draws, draws.integers(n, size=n), n_inner)
 
     resamples = every_resample()
-    chosen = np.empty((n_resamples + n_outer * n_inner, table.terms.count), dtype=bool)
+    chosen = np.empty((n_reruns, table.terms.count), dtype=bool)
     distinct = np.empty(len(chosen), dtype=int)
-    for block in blocks(len(chosen), table.block_size(), progress):
+    for block in chunks(n_reruns, table.block_size()):
         # A byte is enough for a count, as in `draw_counts`.
         counts = np.fromiter(resamples, np.dtype((np.uint8, n)), block.stop - block.start)
         chosen[block] = selection.rerun(replace(table, weights=counts)).included
         distinct[block] = np.count_nonzero(counts, axis=1)
+        yield block.stop, n_reruns
     # The largest model visited can fit one row for each coefficient, or separate about two.
     coefficients = 1 + (chosen | selection.rule.starts_full) @ table.terms.widths
     saturated = coefficients * (2 if selection.design.logistic else 1) >= distinct

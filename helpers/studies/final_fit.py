@@ -1,6 +1,7 @@
 """The statsmodels fit of a selected model, and coefficients in the user's units."""
 
 import warnings
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -32,12 +33,21 @@ def _places(design: Design, models: Models) -> np.ndarray:
     return np.append(0, 1 + order[models.included[0, models.terms.of_column[order]]])
 
 
+def model_rows(design: Design, included: np.ndarray, rows: pd.DataFrame) -> pd.DataFrame:
+    """New rows as the statsmodels fit wants them: the intercept, then the selected columns."""
+    coded = design.coded(rows, design.named(included))
+    coded.insert(0, INTERCEPT, 1.0, allow_duplicates=True)
+    return coded
+
+
 def statsmodels_fit(design: Design, rows: Rows, models: Models) -> Any:
     """Fit standardised columns and convert back, so that wild units cost no accuracy."""
     # statsmodels is slow to import, and simulations never need it.
     from statsmodels.base.model import LikelihoodModelResults
-    from statsmodels.discrete.discrete_model import BinaryResultsWrapper, Logit, LogitResults
-    from statsmodels.regression.linear_model import OLS, OLSResults, RegressionResultsWrapper
+    from statsmodels.discrete.discrete_model import BinaryResultsWrapper, Logit
+    from statsmodels.regression.linear_model import OLS, RegressionResultsWrapper
+
+    from helpers.studies.by_name import LinearFit, LogisticFit
 
     places, used = _places(design, models), rows.weights_on(models.included)[0] > 0
     x, y = design.data[places][:, used].T, design.data[-1, used]
@@ -45,19 +55,22 @@ def statsmodels_fit(design: Design, rows: Rows, models: Models) -> Any:
     matrix, offset = matrix[np.ix_(places, places)], offset[places]
     exog = pd.DataFrame(
         np.insert(design.values[places[1:] - 1][:, used], 0, 1, axis=0).T,
-        index=design.index[used],
+        index=design.table.index[used],
         columns=[INTERCEPT, *(str(design.labels[place - 1]) for place in places[1:])],
     )
     endog = pd.Series(design.values[-1, used], index=exog.index, name=str(design.outcome))
-    rank = int(models.rank[0])
+    rank, new_rows = int(models.rank[0]), partial(model_rows, design, models.included[0])
     if not isinstance(models, LogisticModels):
-        fit, model = OLS(y, x).fit(), OLS(endog, exog, hasconst=True)
+        with warnings.catch_warnings(action="ignore"):  # overlapping factors are in our notes
+            fit, model = OLS(y, x).fit(), OLS(endog, exog, hasconst=True)
         model.df_model, model.df_resid = float(rank), float(len(y) - rank - 1)
         covariance = matrix @ fit.normalized_cov_params @ matrix.T / design.scales[-1] ** 2
         # What OLS.fit would leave on the model, for robust errors and influence measures.
         model.rank, model.normalized_cov_params = rank + 1, covariance
         model.pinv_wexog = matrix @ fit.model.pinv_wexog / design.scales[-1]
-        return RegressionResultsWrapper(OLSResults(model, matrix @ fit.params + offset, covariance))
+        linear = LinearFit(model, matrix @ fit.params + offset, covariance)
+        linear.model_rows = new_rows
+        return RegressionResultsWrapper(linear)
 
     standard, beta = Logit(y, x, check_rank=False), models.coefficients()[0, places]
     finite = not models.infinite(np.eye(len(design.data) - 1)).any() and rank == len(places) - 1
@@ -71,7 +84,9 @@ def statsmodels_fit(design: Design, rows: Rows, models: Models) -> Any:
     model.df_model, model.df_resid = float(rank), float(len(y) - rank - 1)
     fit = LikelihoodModelResults(model, matrix @ beta, matrix @ covariance @ matrix.T)
     fit.mle_retvals, fit.mle_settings = {"converged": finite}, {"optimizer": "newton"}
-    return BinaryResultsWrapper(LogitResults(model, fit))
+    logistic = LogisticFit(model, fit)
+    logistic.model_rows = new_rows
+    return BinaryResultsWrapper(logistic)
 
 
 def coefficient_table(design: Design, models: Models, fit: Any) -> pd.DataFrame:

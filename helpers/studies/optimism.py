@@ -5,17 +5,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from helpers.engine.gram import chunks
 from helpers.engine.models import Models
 from helpers.engine.samples import Rows
-from helpers.errors import Seed, check_count, generator
-from helpers.studies.progress import Progress, blocks
+from helpers.errors import Seed, generator
+from helpers.limits import check_reruns
+from helpers.studies.progress import Progress, Steps, study
 from helpers.studies.resampling import draw_counts
 from helpers.studies.selection import Selection, check_selection
 
 
+@study
 def optimism(
     selection: Selection, rng: Seed = None, n_resamples: int = 500, progress: Progress = None
-) -> pd.DataFrame:
+) -> Steps[pd.DataFrame]:
     """The optimism bootstrap, with the selection repeated in every resample.
 
     One row for each measure: `r_squared`, or `error_rate` and `auc`. `optimism` is how much
@@ -26,13 +29,14 @@ def optimism(
     constant has no R² or AUC, and is left out of those means.
     """
     check_selection(selection)
-    check_count("n_resamples", n_resamples, least=2)
+    check_reruns("n_resamples", n_resamples, len(selection.design.labels), least=2)
     draws, table, n = generator(rng), selection.rows, selection.design.n
     gaps = []
-    for block in blocks(n_resamples, table.block_size(floats_by_row=True), progress):
+    for block in chunks(n_resamples, table.block_size(floats_by_row=True)):
         resamples = replace(table, weights=draw_counts(draws, block.stop - block.start, n, n))
         own, original = _scores(selection.rerun(resamples), resamples, table)
         gaps.append(own - original)
+        yield block.stop, n_resamples
     gap, [apparent] = pd.concat(gaps), _scores(selection.search.models, table)
     better = np.where(gap.columns == "error_rate", -1, 1)
     return pd.DataFrame(

@@ -1,13 +1,19 @@
-"""Work in blocks, so that memory stays flat, and say how far it has come."""
+"""Long studies work in steps, so that they can say how far they have come, and be stopped."""
 
+import inspect
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
 
 from helpers.engine.gram import chunks
 
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 Progress = Callable[[int, int], object] | None  # called with (done, total)
+Steps = Generator[tuple[int, int], None, Result]  # yields (done, total), and returns the result
 QUIET_SECONDS = 1.0
 
 
@@ -32,6 +38,42 @@ def reporting(progress: Progress) -> Iterator[Callable[[int, int], object]]:
     finally:
         if bar is not None:
             bar.close()
+
+
+def study(steps: Callable[Arguments, Steps[Result]]) -> Callable[Arguments, Result]:
+    """Make a plain function of a generator. What it yields goes to its `progress` argument."""
+    signature = inspect.signature(steps)
+
+    @wraps(steps)
+    def run(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        work = steps(*args, **kwargs)
+        with reporting(signature.bind(*args, **kwargs).arguments.get("progress")) as report:
+            work = watched(work, report)
+            try:
+                while True:
+                    next(work)
+            except StopIteration as end:
+                return end.value
+
+    [*_, result] = signature.return_annotation.__args__
+    run.__signature__ = signature.replace(return_annotation=result)  # type: ignore[attr-defined]
+    return run
+
+
+def steps_of(function: Callable[Arguments, Result]) -> Callable[Arguments, Steps[Result]]:
+    """The generator behind a `study`, for a caller that has other things to do between steps."""
+    wrapped: Any = function
+    return wrapped.__wrapped__
+
+
+def watched(steps: Steps[Result], each: Callable[[int, int], Any]) -> Steps[Result]:
+    """The same work. After each step, it yields what `each(done, total)` gives."""
+    while True:
+        try:
+            done, total = next(steps)
+        except StopIteration as end:
+            return end.value
+        yield each(done, total)
 
 
 def blocks(total: int, size: int, progress: Progress) -> Iterator[slice]:

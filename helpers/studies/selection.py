@@ -1,6 +1,6 @@
 """Run a rule on one table."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from helpers.data.columns import quoted, widest
+from helpers.data.columns import widest
 from helpers.data.degenerate import EXACT, perfect_fit
-from helpers.data.design import MIN_ROWS, Design, Names, build_design
+from helpers.data.design import MIN_ROWS, Design, Names, as_rows, build_design
 from helpers.engine.linear import LinearModels
 from helpers.engine.logistic import LogisticModels
 from helpers.engine.models import Models, Terms
@@ -18,7 +18,8 @@ from helpers.engine.rules import Rule, check_rule
 from helpers.engine.samples import Rows
 from helpers.engine.search import Search
 from helpers.errors import InputError
-from helpers.studies.final_fit import coefficient_table, statsmodels_fit
+from helpers.studies.final_fit import coefficient_table, model_rows, statsmodels_fit
+from helpers.wording import quoted
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -87,7 +88,7 @@ class Selection:
 
     @cached_property
     def notes(self) -> list[str]:
-        """Sentences on rows dropped, columns set aside, the event, and separation."""
+        """Sentences on whatever was merged, dropped or set aside, the event, and separation."""
         notes, models = list(self.design.notes), self.search.models
         if self.design.gaps is not None:
             notes.append(
@@ -110,6 +111,14 @@ class Selection:
                     "The likelihood-ratio tests that chose the model can still be computed."
                 )
         return notes
+
+    def predict(self, rows: pd.DataFrame | pd.Series | Mapping) -> pd.Series:
+        """The predicted mean, or chance of the event, for rows with the table's column names.
+
+        A row that lacks a value of some selected term gets NaN.
+        """
+        coded = model_rows(self.design, self.included, as_rows(rows))
+        return pd.Series(self.model.predict(coded.to_numpy()), coded.index, name="predicted")
 
     def by_term(self, values: np.ndarray, name: str) -> pd.Series:
         """Label one value for each term, and put them in the user's order."""
@@ -136,14 +145,21 @@ def select(
     candidates: Names | None = None,
     keep: Names = (),
     categorical: Names = (),
+    as_is: Names = (),
+    event: object = None,
 ) -> Selection:
     """Choose predictors of `outcome` by `rule`.
 
-    `candidates` defaults to every other column. Terms in `keep` are always in the model. Text and
-    boolean columns are categorical; list in `categorical` any numeric codes that should be too.
+    `candidates` defaults to every other column, less identifiers and mostly empty ones. Terms in
+    `keep` are always in the model. Text and boolean columns are categorical; list in `categorical`
+    any numeric codes that should be too. Columns in `as_is` are taken exactly as they are, with no
+    guess or suspicion. `event` is the outcome's value that a logistic model should predict; all
+    its other values are non-events.
     """
     check_rule(rule)
-    design = build_design(table, outcome, candidates, keep, categorical, rule.drops_incomplete_rows)
+    design = build_design(
+        table, outcome, candidates, keep, categorical, as_is, event, rule.drops_incomplete_rows
+    )
     rows = Rows(design.data, Terms(design.widths), design.logistic, design.gaps)
     try:
         check_enough_rows(rule, design.n, rows.terms.widths, design.keep)

@@ -11,15 +11,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from helpers.data.columns import quoted
 from helpers.data.degenerate import EXACT
 from helpers.engine.gram import chunks
 from helpers.engine.linear import LinearModels, Moments, log_beta_cdf
 from helpers.engine.products import Stored
 from helpers.engine.samples import Samples, Summaries
 from helpers.errors import InputError
-from helpers.studies.progress import Progress, blocks
+from helpers.studies.progress import Progress, Steps, study
 from helpers.studies.selection import Selection, check_selection
+from helpers.wording import quoted
 
 # Where to look for a change of model, on each side of zero.
 LIKELY_T = np.linspace(0, 6, 61)
@@ -36,7 +36,8 @@ class SelectivePValues(pd.Series):
         return "\n".join([repr(pd.Series(self)), *self.attrs.get("notes", [])])
 
 
-def selective_p_values(selection: Selection, progress: Progress = None) -> pd.Series:
+@study
+def selective_p_values(selection: Selection, progress: Progress = None) -> Steps[pd.Series]:
     """Two-sided p-values for the selected terms, if the selected model holds with normal errors."""
     check_selection(selection)
     models = selection.search.models
@@ -53,11 +54,10 @@ def selective_p_values(selection: Selection, progress: Progress = None) -> pd.Se
     tested, p_values = np.flatnonzero(testable), np.full(len(testable), np.nan)
     if len(tested):
         circles = HalfCircles(selection)
-        for block in blocks(
-            len(tested), max(1, 2048 // len(selection.design.labels) ** 2), progress
-        ):
+        for block in chunks(len(tested), 2048 // len(selection.design.labels) ** 2):
             terms = tested[block]
             p_values[terms] = list(map(circles.p_value, terms, circles.arcs(terms)))
+            yield block.stop, len(tested)
     by_term, order = selection.by_term(p_values, "selective_p"), selection.design.order
     result = SelectivePValues(by_term[selection.included[order]])
     result.attrs["notes"] = notes

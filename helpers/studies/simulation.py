@@ -16,7 +16,8 @@ from helpers.engine.models import Terms
 from helpers.engine.products import Stored
 from helpers.engine.rules import Rule, check_rule
 from helpers.engine.samples import Summaries, linear_block_size
-from helpers.errors import InputError, Seed, check_count, generator
+from helpers.errors import InputError, Seed, generator
+from helpers.limits import check_reruns
 from helpers.studies.progress import Progress, blocks
 from helpers.studies.selection import check_enough_rows
 
@@ -123,7 +124,7 @@ def simulate(
     if not isinstance(world, World):
         raise InputError(f"world must be a World, such as World(n=100, p=10); got {world!r}.")
     check_rule(rule)
-    check_count("n_runs", n_runs)
+    check_reruns("n_runs", n_runs, world.p)
     kept = np.isin(world.terms, [str(name) for name in known_names(keep, world.terms, "keep")])
     check_enough_rows(rule, world.n, np.ones(world.p, dtype=int), kept)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from helpers.errors import InputError, Seed
 from helpers.studies.audit import Findings
-from helpers.studies.progress import Progress
+from helpers.studies.progress import Progress, Steps, study
 from helpers.studies.selection import Selection
 
 
@@ -52,17 +52,18 @@ class Audit(Findings):
             inclusion_chart(self).show()
 
 
+@study
 def audit(
     selection: Selection,
     rng: Seed = None,
     effort: str = "auto",
     notes: str | Iterable[str] = (),
     progress: Progress = None,
-) -> Audit:
+) -> Steps[Audit]:
     """How much of a selection to believe. Read `.summary` and `.verdicts`, or call `.to_html`.
 
     With no `rng`, a seed is drawn and kept as `.seed`. `effort` sets the numbers of replicates:
     "full", "reduced", "least", or "auto" to suit the job. `notes` are sentences for the report on
     what you did to the table beforehand, such as filling in missing values.
     """
-    return Audit.of(selection, rng, effort, notes, progress)
+    return Audit.gather(selection, rng, effort, notes)

@@ -9,7 +9,6 @@ from html import escape
 from io import BytesIO
 from typing import Any
 
-import matplotlib as mpl
 import numpy as np
 from IPython.display import display
 from matplotlib.figure import Figure
@@ -18,7 +17,7 @@ from matplotlib.lines import Line2D
 
 from helpers.studies.audit import NOISE, RELIABLE, RELIABLE_ABOVE, UNCLEAR, Findings, percent
 from helpers.views.figures import Bars, as_percent, new_figure, show
-from helpers.views.style import HONEST, MISLEADING, NEUTRAL, RESAMPLED, THEORY, WIDTH
+from helpers.views.style import HONEST, MISLEADING, NEUTRAL, RESAMPLED, THEORY, WIDTH, course_style
 
 MOST_TERMS = 20
 LABEL_WIDTH = 28  # letters on a line
@@ -43,8 +42,10 @@ class Chart:
     def address(self) -> str:
         """SVG whose text stays text: the browser has fonts for scripts that matplotlib lacks."""
         svg = BytesIO()
-        settings = {"svg.fonttype": "none", "svg.hashsalt": "audit"}
-        with mpl.rc_context(settings), warnings.catch_warnings():  # type: ignore[arg-type]
+        with (
+            course_style({"svg.fonttype": "none", "svg.hashsalt": "audit"}),
+            warnings.catch_warnings(),
+        ):
             warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
             self.figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
         return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
@@ -53,6 +54,7 @@ class Chart:
     def image(self) -> str:
         return f'<img src="{self.address}" alt="{escape(self.alt)}" style="{FIT}">'
 
+    @course_style()
     def show(self) -> None:
         font = get_font(findfont(FontProperties()))
         if all(font.get_char_index(ord(letter)) for letter in self.names if letter != "\n"):
@@ -62,6 +64,7 @@ class Chart:
             display({"text/html": html, "text/plain": self.alt}, raw=True)
 
 
+@course_style()
 def inclusion_chart(findings: Findings) -> Chart:
     table = findings.inclusion.assign(verdict=findings.verdicts).fillna({"verdict": LEFT_OUT})
     table = table[table["verdict"].isin(MARKS)].sort_values(
@@ -122,36 +125,37 @@ def _label(name: str) -> str:
     return "\n".join(lines) if len(lines) <= 2 else f"{name[: width - 1]}…\n…{name[1 - width :]}"
 
 
+@course_style()
 def noise_chart(findings: Findings) -> Chart | None:
     noise = findings.noise
     if noise is None:
         return None
-    # A perfect fit gains without limit, which no axis could show.
-    gains = np.nan_to_num(np.append(noise.noise_gains, noise.gain), posinf=0)
-    right = 1.05 * max(gains.max(), 1)
-    counts, edges = np.histogram(gains[:-1], bins=60, range=(0, right))
+    standing = noise.standing.to_numpy()
+    counts, edges = np.histogram(
+        standing[1:], bins=60, range=(standing.min(), standing.max() + 0.1)
+    )
     figure, shares = new_figure(270), counts / counts.sum()
     axes = figure.subplots()
-    bars = Bars(axes, NEUTRAL, label="the same rule on noise")
-    bars.place((edges[1:] + edges[:-1]) / 2, shares, width=0.92 * edges[1])
+    bars = Bars(axes, NEUTRAL, label="outcomes with nothing to find")
+    bars.place((edges[1:] + edges[:-1]) / 2, shares, width=0.92 * (edges[1] - edges[0]))
     color = MISLEADING if findings.no_better_than_noise else HONEST
-    line = axes.axvline(gains[-1], color=color, linewidth=3, label="this table")
-    axes.set(xlim=(-0.01 * right, right), ylim=(0, 1.1 * shares.max()), ylabel="Share of tries")
-    axes.set_xlabel("Improvement in fit (gain in log-likelihood)")
+    line = axes.axvline(standing[0], color=color, linewidth=3, label="this table")
+    margin = 0.02 * np.ptp(edges)
+    axes.set(xlim=(edges[0] - margin, edges[-1] + margin), ylim=(0, 1.1 * shares.max()))
+    axes.set(
+        xlabel="Best of three scores (standard deviations above average)", ylabel="Share of tries"
+    )
     axes.locator_params(axis="y", nbins=4, steps=[1, 2, 5, 10])
     as_percent(axes.yaxis)
     figure.legend(handles=[bars, line], loc="outside lower center", ncols=2)
-    finding = (
-        "Noise can fit as well as"
-        if findings.no_better_than_noise
-        else "Noise seldom fits as well as"
-    )
-    title = f"{finding} this model (p = {noise.p_value:.3f})"
+    how_often = "can look" if findings.no_better_than_noise else "seldom looks"
+    title = f"Noise {how_often} as promising as this table (p = {noise.p_value:.3f})"
     figure.suptitle(title)
     return Chart(
         figure,
-        f"{title}. Histogram of the gain from noise, with median {noise.noise_gains.median():.1f}; "
-        f"this table gains {noise.gain:.1f}.",
-        "Grey: how much the rule improved the fit when there was nothing to find. The line marks "
-        "how much it improved the fit to the actual outcome.",
+        f"{title}. Histogram of the best score with no signal, with median "
+        f"{np.median(standing[1:]):.1f}; this table scores {standing[0]:.1f}.",
+        "Each outcome gets three scores: how well the selected model fits, how strong the best "
+        "single candidate is, and how strong the candidates are in sum. Grey: the best of the "
+        "three when there was nothing to find. The line marks the best for the actual outcome.",
     )

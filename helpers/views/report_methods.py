@@ -3,17 +3,15 @@
 from importlib.metadata import version
 from platform import python_version
 
-from helpers.data.columns import quoted
 from helpers.engine.rules import Backward, Forward, Full, Gong, Rule, Screen, Stepwise
 from helpers.studies.audit import (
     NOISE_LEVEL,
     RELIABLE,
     RELIABLE_ABOVE,
-    SINGLE_LEVEL,
     Findings,
-    counted,
 )
 from helpers.studies.double_bootstrap import TAILS
+from helpers.wording import counted, listed, quoted
 
 PACKAGES = ["stepwise-lessons", "numpy", "scipy", "pandas", "statsmodels"]
 
@@ -59,6 +57,7 @@ def _model(findings: Findings) -> str:
     fitted = (
         f"We modelled {quoted([design.outcome])}{event} by {kind} regression, on "
         f"{selection.n_used:,} rows with no missing value in the variables used."
+        f"{_rows_lost(findings)}"
     )
     fitted = " ".join([fitted, *(note for note in findings.notes if note not in selection.notes)])
     if not findings.data_chose:
@@ -69,6 +68,17 @@ def _model(findings: Findings) -> str:
     whole = " A categorical predictor entered or left as a whole." * (max(design.widths) > 1)
     rule = rule_in_words(selection.rule)
     return f"{fitted} Terms were chosen from {pool} by {rule}{tests}.{kept}{whole}"
+
+
+def _rows_lost(findings: Findings) -> str:
+    selection, design = findings.selection, findings.selection.design
+    n_incomplete = design.n_incomplete + design.n - selection.n_used
+    lost = {"for missing values": n_incomplete, "as totals of other rows": design.n_totals}
+    reasons = [f"{count:,} {why}" for why, count in lost.items() if count]
+    if not reasons:
+        return ""
+    n_rows = selection.n_used + sum(lost.values())
+    return f" Of the table's {n_rows:,} rows, we left out {listed(reasons)}."
 
 
 def null_outcomes(findings: Findings) -> str:
@@ -83,18 +93,12 @@ def null_outcomes(findings: Findings) -> str:
 def _noise(findings: Findings) -> str:
     if findings.noise is None:
         return ""
-    text = (
-        f"To test for any signal, at the {NOISE_LEVEL:g} level, we compared the model's gain in "
-        "log-likelihood with the gains from repeating the whole procedure on "
-        f"{findings.plan.n_noise:,} {null_outcomes(findings)}."
+    return (
+        f"To test for any signal, at the {NOISE_LEVEL:g} level, we repeated the whole procedure on "
+        f"{findings.plan.n_noise:,} {null_outcomes(findings)}. The statistic was the largest of "
+        "three standardised scores: the selected model's gain in log-likelihood, and the maximum "
+        "and the sum of −log p over least-squares tests of each candidate in turn."
     )
-    if findings.no_better_than_noise:
-        beside = " beside the kept terms" * bool(findings.selection.kept)
-        text += (
-            f" As that test was not significant, we also tested each candidate singly{beside}, at "
-            f"the {SINGLE_LEVEL:g} level with a Bonferroni correction."
-        )
-    return text
 
 
 def _stability(findings: Findings) -> str:

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from helpers.data.columns import quoted
-from helpers.studies.audit import FIXED, NOISE, RELIABLE, UNCLEAR, Findings, counted, percent
+from helpers.studies.audit import FIXED, NOISE, RELIABLE, UNCLEAR, Findings, percent
 from helpers.studies.final_fit import INTERCEPT
 from helpers.views import report_methods
 from helpers.views.report_figures import inclusion_chart, noise_chart
+from helpers.wording import counted, quoted
 
 FEW_ROWS = 5  # the coefficient of a smaller group comes close to giving away its outcomes
 MEASURES = {
@@ -101,16 +101,18 @@ def _essentials(findings: Findings) -> dict[str, Any]:
         "chosen": list(terms[terms["verdict"].notna()].itertuples()),
         "left_out": list(terms[terms["verdict"].isna()].itertuples()),
         "fixed": FIXED,
+        "origin": selection.design.declared.origin,
     }
 
 
 def _headline(findings: Findings) -> str:
     reliable, unclear = len(findings.judged(RELIABLE)), len(findings.judged(UNCLEAR))
     if findings.no_better_than_noise:
-        but = ", but a simpler test finds signal" * bool(findings.overlooked)
-        return f"The {'selection' if findings.data_chose else 'model'} is {NOISE}{but}"
+        return f"The {'selection' if findings.data_chose else 'model'} is {NOISE}"
     if not findings.data_chose:
         return f"The model was {FIXED}"
+    if not reliable + unclear:
+        return "There is signal, but the rule selected nothing"
     if not reliable:
         return f"There is signal, but {UNCLEAR} which terms would be selected again"
     verb = "is" if reliable == 1 else "are"

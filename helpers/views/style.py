@@ -1,6 +1,8 @@
-"""One look for the whole course. Importing this also styles the learner's own plots."""
+"""One look for the whole course."""
 
-import matplotlib as mpl
+from typing import Any
+
+import matplotlib.style
 from matplotlib.rcsetup import cycler
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart. One meaning each.
@@ -14,20 +16,23 @@ THEORY = "#1A1A1A"  # near black, dashed: theory, the truth, or a published valu
 
 WIDTH, HEIGHT, DPI = 900, 360, 100  # pixels; with its sliders, this fits a 1280 x 720 slide
 
-mpl.rcParams.update(
-    {
-        "font.size": 12,
-        "axes.titlesize": 13,
-        "axes.titleweight": "bold",
-        "axes.titley": 1.0,  # a fixed place spares measuring the ticks on every draw
-        "figure.titlesize": 14,
-        "figure.titleweight": "bold",
-        "figure.facecolor": "white",  # opaque, so that it reads on a dark theme too
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "axes.prop_cycle": cycler(color=[HONEST, MISLEADING, RESAMPLED, REMEDY, OTHER]),
-        "legend.frameon": False,
-        "lines.linewidth": 2,
-        "text.parse_math": False,  # a column called "cost $ (US$)" stays as typed
-    }
-)
+STYLE: dict[Any, Any] = {
+    "font.size": 12,
+    "axes.titlesize": 13,
+    "axes.titleweight": "bold",
+    "axes.titley": 1.0,  # a fixed place spares measuring the ticks on every draw
+    "figure.titlesize": 14,
+    "figure.titleweight": "bold",
+    "figure.facecolor": "white",  # opaque, so that it reads on a dark theme too
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.prop_cycle": cycler(color=[HONEST, MISLEADING, RESAMPLED, REMEDY, OTHER]),
+    "legend.frameon": False,
+    "lines.linewidth": 2,
+    "text.parse_math": False,  # a column called "cost $ (US$)" stays as typed
+}
+
+
+def course_style(extra: dict[Any, Any] | None = None) -> Any:
+    """A context, or decorator, that neither heeds nor changes the user's own settings."""
+    return matplotlib.style.context(["default", STYLE | (extra or {})])

@@ -1,4 +1,5 @@
 import nbformat
+import pandas as pd
 from playwright.sync_api import expect
 
 from helpers import World
@@ -31,8 +32,9 @@ def test_a_semicolon_file_becomes_a_report_and_is_not_saved(lab, tmp_path):
     expect(form).to_contain_text("80 rows and 5 columns", timeout=WAIT)
     for text in *NAMES, "<i>Nordwest</i>", str(table.iloc[0, 0]):
         expect(form.locator("table")).to_contain_text(text)
-    form.get_by_label("Outcome").select_option("Größe")
-    expect(form.get_by_label("Candidates").locator("option")).to_have_text([*NAMES, "site"])
+    form.get_by_label("Outcome", exact=True).select_option("Größe")
+    expect(form.locator(".stepwise-columns")).to_contain_text('Category: "<i>Nordwest</i>"')
+    expect(form.locator(".stepwise-text mjx-container")).to_have_count(0)
     form.get_by_role("button", name="Run", exact=True).click()
     with page.expect_download() as download:
         form.get_by_role("link", name="Download the report").click()
@@ -73,3 +75,108 @@ def test_a_notebook_does_not_read_dollar_signs_as_mathematics(lab):
     expect(lab.page.locator("mjx-container")).not_to_have_count(0, timeout=WAIT)
     expect(lab.page.locator(".audit mjx-container")).to_have_count(0)
     expect(lab.page.locator(".audit table")).to_contain_text("cost $ (US$)")
+
+
+def open_form(lab, path=None):
+    source = "from helpers.views.lessons.form import AuditForm\nAuditForm()"
+    open_cells(lab, "form.ipynb", source, "")
+    form = next(lab.explorers())
+    if path:
+        form.get_by_label("or a file's path").click()
+        lab.page.keyboard.type(f"{path}\n")
+        pick(form, "Outcome", "y")
+    return form
+
+
+def pick(form, label, option):
+    form.get_by_label(label, exact=True).select_option(label=option)
+
+
+def shows(form, label):
+    return form.get_by_label(label, exact=True).locator("option:checked")
+
+
+def press(form, button):
+    form.get_by_role("button", name=button, exact=True).click()
+
+
+def test_run_reads_a_changed_file_again(lab):
+    World(60, 3).sample(1).to_csv(lab.folder / "trial.csv", index=False)
+    form = open_form(lab, "trial.csv")
+    pick(form, "Use x2", "Always keep")
+    press(form, "Run")
+    expect(form).to_contain_text("from 60 rows", timeout=WAIT)
+    World(70, 3).sample(2).to_csv(lab.folder / "trial.csv", index=False)
+    press(form, "Run")
+    expect(form).to_contain_text("from 70 rows", timeout=WAIT)
+    expect(form).to_contain_text('"x2" was fixed in advance')
+
+
+def test_keys_pressed_in_the_form_do_not_edit_the_notebook(lab):
+    form = open_form(lab)
+    pick(form, "or a bundled table", "diabetes")
+    menus = [form.get_by_label(label, exact=True) for label in ("Use age", "Rule")]
+    for control in *menus, form.get_by_role("button", name="Run", exact=True):
+        control.click()
+        for key in "Escape", "m", "Control+a", "x", "d", "d", "b":
+            lab.page.keyboard.press(key)
+        expect(lab.page.locator(".jp-CodeCell")).to_have_count(2)
+        expect(control).to_be_focused()
+    menus[0].press("l")  # and they do reach the menu
+    expect(shows(form, "Use age")).to_have_text("Leave out")
+
+
+def test_choices_outlast_a_change_of_outcome_and_no_menu_goes_blank(lab):
+    form = open_form(lab)
+    pick(form, "or a bundled table", "diabetes")
+    pick(form, "Use bmi", "Always keep")
+    pick(form, "Use age", "Leave out")
+    for outcome in "bmi", "age", "sex":
+        pick(form, "Outcome", outcome)
+    expect(form).to_contain_text("not plain which is the event")
+    pick(form, "Outcome", "y")
+    expect(form).to_contain_text("Linear regression")
+    expect(shows(form, "Use bmi")).to_have_text("Always keep")
+    expect(shows(form, "Use age")).to_have_text("Leave out")
+    for judge, expectation in ("BIC", "to_be_disabled"), ("p-value", "to_be_enabled"):
+        pick(form, "Judge terms by", judge)
+        getattr(expect(form.get_by_label("Level, α")), expectation)()
+        expect(shows(form, "Judge terms by")).to_have_text(judge)
+
+
+def test_a_sheet_is_chosen_from_a_menu_and_the_code_runs_when_pasted(lab, tmp_path):
+    table = World(60, 3, beta=[1]).sample(1).round(3)
+    table.loc[:2, "x2"] = 999
+    with pd.ExcelWriter(tmp_path / "mine.xlsx") as book:
+        table[:9].to_excel(book, sheet_name="pilot", index=False)
+        table.to_excel(book, sheet_name="main", index=False)
+    form = open_form(lab)
+    with lab.page.expect_file_chooser() as chooser:
+        form.get_by_role("button", name="Upload a file").click()
+    chooser.value.set_files(tmp_path / "mine.xlsx")
+    pick(form, "Sheet", "main")
+    expect(form).to_contain_text('add 999 to "Missing codes"')
+    form.get_by_label("Missing codes").click()
+    lab.page.keyboard.type("999\n")
+    expect(form).to_contain_text("3 missing")
+    pick(form, "Outcome", "y")
+    press(form, "Run")
+    code = form.locator("pre", has_text="to_html").inner_text()
+    lab.page.locator(".jp-CodeCell .cm-content").last.click()
+    lab.page.keyboard.insert_text(code)
+    lab.page.keyboard.press("Control+Enter")
+    expect(lab.page.locator(".jp-CodeCell").last).to_contain_text(
+        "Path('audit.html')", timeout=WAIT
+    )
+    assert "sheet &#34;main&#34; of" in (lab.folder / "audit.html").read_text("utf-8")
+
+
+def test_stop_is_heard_during_a_run(lab):
+    form = open_form(lab)
+    pick(form, "or a bundled table", "hepatitis")
+    pick(form, "Rule", "Forward")
+    pick(form, "Effort", "full")
+    press(form, "Run")
+    expect(form).to_contain_text("Rerunning", timeout=WAIT)
+    press(form, "Stop")
+    expect(form).to_contain_text("Stopped")

@@ -106,7 +106,7 @@ def test_useless_columns_are_set_aside_and_cost_no_rows(column, reason):
 
 def test_a_long_column_of_ids_is_set_aside():
     table = pd.concat([LINEAR] * 300).assign(id=["?", "?", *(f"P{k}" for k in range(11_998))])
-    assert select(table, "y", Full()).notes == ['"id" was set aside: it is different in every row.']
+    assert select(table, "y", Full()).notes == ['"id" was set aside: it looks like an identifier.']
 
 
 def test_incomplete_rows_are_dropped_once_and_accounted_for():
@@ -124,7 +124,7 @@ def test_a_column_can_become_constant_when_rows_are_dropped():
 
 
 @pytest.mark.parametrize(
-    ("no", "yes"), [(0, 1), (1, 2), (-1.5, 0.5), (False, True), ("no", "yes"), ("alive", "Dead")]
+    ("no", "yes"), [(0, 1), (-1.5, 0.5), (False, True), ("no", "yes"), ("alive", "Dead")]
 )
 def test_two_values_make_a_logistic_model(no, yes):
     selection = select(BINARY.assign(y=np.where(BINARY["y"], yes, no)), "y", Full())
@@ -180,17 +180,21 @@ def test_no_candidates(table, rule):
         ({"c": ["inf", *NOISE[1:]]}, ['"c"', "infinity"]),
         ({"c": [1, "<0.1", "12 mg", *NOISE[3:]]}, ['"c"', '"<0.1" in data row 2', '"12 mg"']),
         ({"c": np.where(ROW < 25, "<0.1", NOISE.astype(str))}, ['"c"', '"<0.1"']),
-        ({"c": [f"{row},5" for row in ROW]}, ['"c"', '"0,5"']),
+        ({"c": [f"{row + 1},500" for row in ROW]}, ['"c"', '"1,500"', "decimal="]),
         ({"c": NOISE * 1e200}, ['"c"', "units"]),
         ({"c": NOISE * 1e-200}, ['"c"', "units"]),
         ({"c": NOISE * 1j}, ['"c"', "complex"]),
         ({"c": [[row] for row in ROW]}, ['"c"', "lists"]),
         ({"y": 3}, ['"y" is constant']),
         ({"y": np.nan}, ['"y" is empty']),
-        ({"y": ROW == 0, "a": gap_first(NOISE)}, ['"y" is constant on the complete rows']),
+        ({"y": ROW == 0, "a": gap_first(NOISE)}, ['no value of "a"', '"y" is "True"']),
+        ({"y": ROW * (ROW < 4), "a": np.where(ROW < 4, np.nan, NOISE)}, ["on the complete rows"]),
         ({"y": cycle("low", "mid", "high")}, ['"y" has 3 levels']),
         ({"y": pd.date_range("2020", periods=40)}, ['"y" holds dates']),
-        ({"c": np.where(ROW < 2, NOISE, np.nan)}, ["Too few rows", '"c" (38)']),
+        (
+            {"c": np.where(ROW < 21, NOISE, np.nan), "d": np.where(ROW > 18, NOISE, np.nan)},
+            ["Too few rows", '"c" (19)'],
+        ),
         ({"y": NOISE > 0, "c": -NOISE}, ['completely separated by "c"']),
         ({"y": ROW % 3 == 0, "c": cycle(*"uvw")}, ['completely separated by "c"']),
     ],
@@ -227,7 +231,9 @@ def test_backward_needs_one_row_to_spare():
 
 def test_too_few_rows_points_to_what_used_them_up():
     table = LINEAR.assign(a=gap_first(NOISE), name=[f"P{row % 38}" for row in ROW])
-    assert_names(refusal(table), '"name" alone has 38 levels', '"a" (1)')
+    assert_names(
+        refusal(table, candidates=["a", "b", "name"]), '"name" alone has 38 levels', '"a" (1)'
+    )
 
 
 def test_columns_that_separate_together_stop_backward_but_not_forward():
@@ -280,4 +286,32 @@ def test_limits():
 @pytest.mark.parametrize("levels", [502, 11_000])
 def test_levels_count_toward_the_limit(levels):
     table = pd.DataFrame({"y": range(12_000), "town": [f"T{k % levels}" for k in range(12_000)]})
-    assert_names(refusal(table), "500 model columns", f'"town" alone has {levels:,} levels')
+    assert_names(
+        refusal(table, candidates="town"),
+        "500 model columns",
+        f'"town" alone has {levels:,} levels',
+    )
+
+
+def test_a_long_table_may_have_fewer_levels():
+    table = pd.DataFrame({"y": np.sin(np.arange(10**6)), "town": np.arange(10**6) % 480})
+    assert_names(refusal(table, categorical="town"), "100 model columns", "480 levels")
+
+
+@pytest.mark.parametrize("table", [LINEAR, BINARY], ids=["linear", "logistic"])
+def test_factors_that_share_a_level_are_tested_on_what_each_adds(table):
+    table = table.assign(kind=cycle("none", *"ppqqq"), finish=cycle("none", *"uvuvv"))
+    selection = select(table, "y", Backward(1e-9))
+    expected = oracle.run(table, "y", Backward(1e-9))
+    assert list(selection.steps["term"]) == [term for _, term, _ in expected.steps]
+    assert list(selection.steps["p_value"]) == pytest.approx([p for *_, p in expected.steps], 1e-4)
+    assert_names(selection.notes[-1], '"finish" and "kind" share')
+
+
+def test_raw_powers_of_a_year_get_the_advice_to_centre():
+    def powers(year):
+        return LINEAR.assign(year=year, square=year**2, cube=year**3)
+
+    assert "centre it first" in refusal(powers(2000.0 + ROW % 15))
+    assert len(select(powers(ROW % 15 - 7.0), "y", Full()).selected) == 5
+    assert "centre" not in refusal(LINEAR.assign(c=LINEAR["a"] + LINEAR["b"]))

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import integrate, special, stats
 
-from helpers import Backward, Forward, Gong, Screen, Stepwise, bootstrap, select
+from helpers import Backward, Forward, Gong, Screen, Stepwise, World, bootstrap, select
 from tests import oracle
 
 RULES = [Screen(), Backward(), Forward(criterion="bic"), Stepwise(0.15, 0.15), Gong()]
@@ -94,3 +94,16 @@ def test_a_factor_and_a_number_are_ranked_when_both_p_values_underflow(logistic)
     table = pd.DataFrame({"a": blurred, "b": np.array(list("uvw"))[group], "y": y})
     first = select(table, "y", Forward()).steps.iloc[0]
     assert (first["term"], first["p_value"]) == ("b", 0)
+
+
+@pytest.mark.parametrize("rule", [Forward(), Stepwise(criterion="aic"), Gong()], ids=repr)
+def test_names_change_nothing_under_complete_separation(rule):
+    rng, n_separated = np.random.default_rng(1), 0
+    for _ in range(30):
+        table = World(30, 20, beta=[4, 4, 4]).sample(rng)
+        table["y"] = table["y"] > 0
+        names = dict(zip(table.columns[1:], rng.permutation(table.columns[1:]), strict=True))
+        before, after = (select(t, "y", rule) for t in (table, table.rename(columns=names)))
+        assert [names[term] for term in before.steps["term"]] == list(after.steps["term"])
+        n_separated += before.search.models.deviance[0] == 0
+    assert n_separated >= 5

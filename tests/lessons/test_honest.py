@@ -89,9 +89,9 @@ def test_the_explorer_goes_from_nothing_to_test_to_a_selective_finding():
         (World(60, 100, beta=[1]), Forward()),
     ],
 )
-def test_against_noise_misses_a_predictor_that_bonferroni_finds(world, rule):
+def test_the_gain_alone_misses_a_predictor_that_against_noise_finds(world, rule):
     rng, leads = np.random.default_rng(1), []
     for table in [world.sample(rng) for _ in range(100)]:
-        detected = against_noise(select(table, "y", rule), rng, 39).p_value <= 0.05
-        leads.append(int(stats.pearsonr(table.x1, table.y).pvalue < 0.05 / world.p) - detected)
+        result = against_noise(select(table, "y", rule), rng, 39)
+        leads.append(int(result.p_value <= 0.05) - ((result.noise_gains >= result.gain).sum() < 2))
     assert np.mean(leads) > 0.1 + 3 * stats.sem(leads)

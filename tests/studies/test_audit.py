@@ -3,8 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-import statsmodels.formula.api as smf
-from scipy import stats
 
 from helpers import (
     Backward,
@@ -23,7 +21,7 @@ from helpers import (
     select,
     selective_p_values,
 )
-from helpers.studies.audit import FIXED, NOISE, RELIABLE, UNCLEAR, best_single_candidate, percent
+from helpers.studies.audit import FIXED, NOISE, RELIABLE, UNCLEAR, percent
 from helpers.studies.audit_plan import plan_audit
 from tools.verdict_study import WORLDS
 
@@ -58,8 +56,8 @@ def test_a_lower_limit_must_exceed_one_half(diabetes):
 
 @pytest.mark.parametrize(("matches", "is_noise"), [(49, False), (50, True)])
 def test_the_noise_test_overrules_the_intervals_above_five_per_cent(diabetes, matches, is_noise):
-    gains = pd.Series(np.where(np.arange(999) < matches, np.inf, 0))
-    found = replace(diabetes, noise=replace(diabetes.noise, noise_gains=gains))
+    scores = pd.DataFrame({"gain": 1.0 * (np.arange(1000) <= matches)})
+    found = replace(diabetes, noise=replace(diabetes.noise, scores=scores))
     assert found.no_better_than_noise is is_noise
     assert (set(found.verdicts) == {NOISE}) is is_noise
     assert (RELIABLE in repr(found)) is not is_noise
@@ -87,62 +85,22 @@ def test_with_nothing_to_select_nothing_is_reliably_selected(rule, keep):
     assert RELIABLE not in found.html()
 
 
-def test_an_empty_model_is_no_better_than_noise():
+def test_an_empty_model_from_noise_is_no_better_than_noise():
     found = quick(World(50, 3).sample(1), Forward(alpha=1e-6))
     assert found.no_better_than_noise
     assert found.verdicts.empty
-    assert found.overlooked is None
     assert "none of 3 candidates" in found.html()
 
 
-@pytest.mark.parametrize("keep", [[], ["x2"]])
-def test_the_best_single_candidate_agrees_with_statsmodels(keep):
-    table = World(80, 6, 0.4, beta=[0.3, 0.5, 0, 0.4]).sample(1)
-    free = table.columns.drop(["y", *keep])
-    p_values = pd.Series(
-        {x: smf.ols(f"y ~ {' + '.join([x, *keep])}", table).fit().pvalues[x] for x in free}
-    )
-    term, p_value = best_single_candidate(select(table, "y", Forward(), keep=keep))
-    assert term == p_values.idxmin()
-    assert p_value == pytest.approx(len(free) * p_values.min(), rel=1e-6, abs=0)
+def test_a_lax_rule_does_not_hide_a_strong_predictor():
+    assert not quick(
+        World(40, 60, beta=[2]).sample(1), Forward(criterion="aic")
+    ).no_better_than_noise
 
 
-def test_with_gaps_each_candidate_is_tested_on_its_own_rows():
-    table = load_hepatitis()[["died", "age", "protime"]]
-    rows = table.dropna()
-    gain = smf.logit("died ~ protime", rows.assign(died=rows["died"] == rows["died"].iloc[0]) * 1)
-    term, p_value = best_single_candidate(select(table, "died", Gong("per_stage")))
-    assert term == "protime"
-    assert p_value == pytest.approx(2 * stats.chi2.sf(gain.fit(disp=0).llr, 1), rel=1e-3)
-
-
-def test_a_strong_predictor_lost_in_a_lax_rule_is_pointed_out():
-    table = World(40, 60, beta=[2]).sample(1)
-    found = quick(table, Forward(criterion="aic"))
-    assert set(found.verdicts) == {NOISE}
-    assert 'does find signal: "x1"' in found.summary[2]
-    assert "forward selection at 0.0008" in found.summary[3]
-    assert "but a simpler test finds signal" in found.html()
-    assert not quick(table, Forward(0.0008)).no_better_than_noise
-
-
-def test_a_rule_that_selected_nothing_is_not_told_to_be_stricter():
+def test_a_rule_that_selected_nothing_may_have_passed_over_a_signal():
     found = quick(World(50, 3, beta=[1]).sample(1), Forward(alpha=1e-30))
-    assert "does find signal" in repr(found)
-    assert "stricter" not in repr(found)
-
-
-def test_ties_under_complete_separation_are_explained(diabetes):
-    table = World(60, 3).sample(1)
-    y, blur = table["y"] > 0, table["x1"]
-    # Take either x2 or x3 from x1, and little but the outcome remains.
-    table = (table / 20).add(blur, axis="index").assign(y=y, x1=blur + 2 * y)
-    found = quick(table, Forward())
-    renamed = select(table.rename(columns={"x3": "a"}), "y", Forward())
-    assert (found.selection.selected, renamed.selected) == (["x1", "x2"], ["x1", "a"])
-    assert "renaming a column could change the model" in repr(found)
-    assert "favours names early in the alphabet" in found.html()
-    assert "names" not in repr(diabetes)
+    assert "There is signal, but the rule selected nothing" in found.html()
 
 
 def test_infinite_estimates_are_flagged():
@@ -192,7 +150,7 @@ def test_a_big_job_uses_fewer_replicates_and_a_vast_one_must_be_asked_for():
     assert plan_audit(select(World(300, 400).sample(1), "y", Forward())).reduced
     table = World(6000, 400).sample(1)
     vast = select(table.assign(y=table["y"] > 0), "y", Forward(alpha=1e-6))
-    with pytest.raises(InputError, match='effort="least"'):
+    with pytest.raises(InputError, match="effort='least'"):
         plan_audit(vast)
     assert plan_audit(vast, "least").reduced
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import statsmodels.api as sm
+import statsmodels.formula.api as smf
 
 from helpers import Backward, Forward, Full, Gong, InputError, World, against_noise, select
 from tools import calibration_study as study
@@ -16,24 +17,27 @@ def within_error(share, expected, count):
     ("count", "case"),
     [
         (300, (NOISE, Backward())),
+        (200, (World(30, 40), Forward())),
         (300, (STRONG, Backward(), ["x1", "x2"])),
         (100, (NOISE, Forward(), (), study.coin)),
         (100, (NOISE, Forward(), ["x1"], study.binary)),
     ],
-    ids=["linear", "linear, kept", "logistic", "logistic, kept"],
+    ids=["linear", "wide", "linear, kept", "logistic", "logistic, kept"],
 )
 def test_noise_is_rejected_at_the_stated_rate(count, case):
     assert within_error((study.noise_p_values(count, *case) <= 0.05).mean(), 0.05, count)
 
 
 @pytest.mark.parametrize("keep", [[], ["x1", "x2"]])
-def test_with_no_selection_it_matches_the_f_test(keep):
+def test_with_no_selection_the_gain_matches_the_f_test(keep):
     table = (STRONG if keep else NOISE).sample(1)
     x = sm.add_constant(table.drop(columns="y"))
     full, kept = sm.OLS(table.y, x).fit(), sm.OLS(table.y, x[["const", *keep]]).fit()
     result = against_noise(select(table, "y", Full(), keep=keep), 1, n_replicates=4999)
     assert result.gain == pytest.approx(full.llf - kept.llf)
-    assert within_error(result.p_value, full.compare_f_test(kept)[1], 4999)
+    assert within_error(
+        (result.noise_gains >= result.gain).mean(), full.compare_f_test(kept)[1], 4999
+    )
 
 
 def test_logistic_with_no_selection_is_close_to_the_likelihood_ratio_test():
@@ -58,9 +62,26 @@ def test_a_real_signal_gets_the_smallest_p_value_and_never_zero():
     assert "p = 0.0001" in repr(result)
 
 
-@pytest.mark.parametrize("keep", [(), ["x1"]])
-def test_selecting_nothing_new_gives_one(keep):
-    assert against_noise(select(study.with_t(0.5), "y", Backward(), keep=keep), 1).p_value == 1
+@pytest.mark.parametrize("keep", [[], ["x2"]])
+def test_the_single_scores_agree_with_statsmodels_on_each_candidates_own_rows(keep):
+    table = study.gaps(STRONG.sample(1), np.random.default_rng(1))
+    evidence = [
+        -np.log(smf.ols(f"y ~ {' + '.join([x, *keep])}", table).fit().pvalues[x])
+        for x in table.columns.drop(["y", *keep])
+    ]
+    scores = against_noise(select(table, "y", Gong("per_stage"), keep=keep), 1, 9).scores
+    assert list(scores.iloc[0, 1:]) == pytest.approx([max(evidence), sum(evidence)])
+
+
+@pytest.mark.parametrize(
+    "world", [World(60, 100, beta=[1]), World(60, 100, 0.3, [0.02] * 100)], ids=["one", "many"]
+)
+def test_it_sees_one_strong_predictor_and_many_weak_ones(world):
+    assert (study.noise_p_values(40, world, Forward()) <= 0.05).mean() >= 0.9
+
+
+def test_with_every_term_kept_there_is_nothing_to_find():
+    assert against_noise(select(STRONG.sample(1), "y", Full(), keep=STRONG.terms), 1).p_value == 1
 
 
 def test_with_gaps_the_gain_compares_models_on_the_same_rows():

@@ -1,4 +1,5 @@
 import base64
+import html
 import subprocess
 import sys
 from html.parser import HTMLParser
@@ -7,7 +8,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from helpers import Backward, Forward, Full, InputError, World, audit, select
+from helpers import Backward, Forward, Full, InputError, World, audit, read_table, select
 from helpers.views.report_figures import MOST_TERMS, inclusion_chart
 
 NAMES = ["<b>x</b>", "cost $ (US$)", "_dose", "体重", 'a "b" & {{ c }}']
@@ -116,3 +117,30 @@ def test_a_file_is_overwritten_only_on_request(report, tmp_path):
         report.to_html(tmp_path / "absent" / "audit.html")
     with pytest.raises(InputError, match="folder"):
         report.to_html(tmp_path)
+
+
+def test_the_report_accounts_for_the_file_and_every_row(tmp_path):
+    table = World(60, 2).sample(1).round(3).assign(site=["north", "south"] * 30)
+    table.loc[:4, "x1"] = None
+    table.loc[60] = [*table.iloc[:, :3].sum(), "Gesamt"]
+    table.to_csv(path := tmp_path / "trial.csv", index=False)
+    page = html.unescape(audit(select(read_table(path), "y", Forward()), 1, "least").html())
+    assert 'read from "trial.csv"' in page
+    assert 'Dropped line 62 ("Gesamt")' in page
+    assert "61 rows, we left out 5 for missing values and 1 as totals of other rows" in page
+    assert "No row was dropped" not in page
+    assert tmp_path.name not in page
+
+
+def test_a_report_neither_changes_nor_heeds_matplotlibs_settings():
+    script = """
+import matplotlib as mpl
+from helpers import *
+report = audit(select(World(50, 2).sample(1), "y", Forward()), 1, "least")
+before, page = mpl.rcParams.copy(), report.html()
+report._ipython_display_()
+assert dict.items(mpl.rcParams) == dict.items(before)
+mpl.rcParams.update({"font.size": 30, "axes.facecolor": "black"})
+assert report.html() == page
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)

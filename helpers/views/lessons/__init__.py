@@ -1,1 +1,7 @@
-"""Each lesson's figures and explorers, one module to a lesson."""
+"""Each lesson's figures and explorers. Importing any also styles the learner's own plots."""
+
+import matplotlib as mpl
+
+from helpers.views.style import STYLE
+
+mpl.rcParams.update(STYLE)

@@ -1,6 +1,5 @@
 """Lesson 02: backward elimination."""
 
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from helpers.views.figures import (
     share_with_error,
     show,
 )
+from helpers.views.memory import remembered
 from helpers.views.style import MISLEADING, NEUTRAL, THEORY
 
 DASHED: dict[str, Any] = {"color": THEORY, "linestyle": "--", "linewidth": 1.5}
@@ -43,7 +43,7 @@ def show_survivors(few: ArrayLike, many: ArrayLike) -> None:
     )
 
 
-@lru_cache(maxsize=32)
+@remembered(32)
 def elimination_path(n: int, p: int, rho: float, alpha: float, seed: int) -> pd.DataFrame:
     """One study's p-values, step by term, from the full model to the last. NaN once dropped."""
     world = World(n, p, rho)

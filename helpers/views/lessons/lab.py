@@ -10,14 +10,16 @@ import pandas as pd
 
 from helpers import Backward, World, audit, select, simulate
 from helpers.errors import InputError, check_count
-from helpers.studies.audit import RELIABLE, counted, percent
+from helpers.studies.audit import RELIABLE, percent
 from helpers.studies.progress import silent
-from helpers.views.explorer import N_STUDIES, explain, sentence
+from helpers.views.explorer import N_STUDIES
 from helpers.views.figures import publish, sharp_png
-from helpers.views.lessons.form import control, row
+from helpers.views.form.parts import complaint, control, row
+from helpers.views.page import panel, text
 from helpers.views.report import Audit
 from helpers.views.report_figures import inclusion_chart
 from helpers.views.report_page import brief, render
+from helpers.wording import counted
 
 N, P, RULE = 120, 10, Backward(alpha=0.05)
 REAL, STAND_IN, NOISE = "real", "stand-in", "noise"
@@ -89,15 +91,13 @@ class Lab:
         self.button = widgets.Button(description="Reveal the truth", button_style="primary")
         self.evidence, self.truth = widgets.HTML(), widgets.HTML()
         ask = f"Is each one real? {RIGHT:+} if you are right, −{-WRONG} if wrong, 0 if you pass."
-        self.view = widgets.VBox(
-            [
-                self.seed,
-                self.evidence,
-                widgets.HTML(sentence(ask)),
-                row(*self.answers.values()),
-                self.button,
-                self.truth,
-            ]
+        self.view = panel(
+            self.seed,
+            self.evidence,
+            widgets.HTML(text(ask)),
+            row(*self.answers.values()),
+            self.button,
+            self.truth,
         )
         self.deal()
         self.seed.observe(lambda _: self._guarded(self.deal), names="value")
@@ -108,10 +108,10 @@ class Lab:
             try:
                 action()
             except Exception as error:
-                self.truth.value = sentence(explain(error))
+                self.truth.value = complaint(error)
 
     def deal(self) -> None:
-        self.truth.value, self.evidence.value = "", sentence("Auditing a new table…")
+        self.truth.value, self.evidence.value = "", text("Auditing a new table…")
         self.mystery = Mystery(self.seed.value)
         for widget in self.answers.values():
             widget.value, widget.disabled = PASS, False
@@ -120,7 +120,7 @@ class Lab:
         self.chart = inclusion_chart(found)
         correlations = self.mystery.table.drop(columns="y").corr().where(np.tri(P, k=-1).T > 0)
         pairs = [f"{a} and {b} ({r:.2f})" for (a, b), r in correlations.stack().items() if r > 0.5]
-        clue = sentence(f"Strongly correlated in this table: {'; '.join(pairs) or 'none'}.")
+        clue = text(f"Strongly correlated in this table: {'; '.join(pairs) or 'none'}.")
         self.evidence.value = brief(found) + self.chart.image + clue
 
     def reveal(self) -> None:
@@ -143,7 +143,7 @@ class Lab:
             }
         ).reset_index(names="Term")
         truth = render("table.html", columns=table.columns, rows=table.values)
-        self.truth.value = truth + sentence(
+        self.truth.value = truth + text(
             f"You scored {points.sum()} out of {P * RIGHT}. {mystery.record()} Each chance of "
             f"selection comes from {N_STUDIES:,} fresh studies. Change the seed to play again."
         )

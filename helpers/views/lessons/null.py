@@ -1,7 +1,5 @@
 """Lesson 01: p-values under the null."""
 
-from functools import cache
-
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
@@ -10,6 +8,7 @@ from helpers import Full, World, simulate
 from helpers.views import controls
 from helpers.views.explorer import N_STUDIES, Explorer
 from helpers.views.figures import PValueHistogram, as_percent, new_figure, share_with_error, show
+from helpers.views.memory import remembered
 from helpers.views.style import HONEST, MISLEADING, THEORY
 
 
@@ -80,7 +79,7 @@ class PValues(Explorer):
         return f"Under α = {alpha:g}: {share_with_error(significant)}. Theory gives {theory}."
 
 
-@cache
+@remembered(1024)
 def exact_power(n: int, r: float, alpha: float = 0.05) -> float:
     """The chance that the slope is significant, when normal x and y have correlation `r`.
 

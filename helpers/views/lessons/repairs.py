@@ -1,7 +1,6 @@
 """Lesson 06: repairs to the bootstrap, on trial in worlds where we know the truth."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from helpers.studies.progress import Progress, blocks, silent
 from helpers.views import controls
 from helpers.views.explorer import Explorer
 from helpers.views.figures import Bars, as_percent, new_figure, share_with_error, show
+from helpers.views.memory import remembered
 from helpers.views.style import HONEST, MISLEADING, NEUTRAL, REMEDY, RESAMPLED, THEORY
 
 WORLDS = {"Ten equal": 10, "Three real": 3, "One dominant": 1}  # by their real predictors
@@ -31,7 +31,7 @@ def shared_signal(real: int, n: int = 100, rho: float = 0.5, p: int = 10) -> Wor
     return World(n, p, rho, np.full(real, beta), float(np.sqrt(6 / 11)))
 
 
-@lru_cache(maxsize=256)
+@remembered(256)
 def true_chances(real: int, n: int, rho: float, alpha: float = 0.05) -> np.ndarray:
     """Each predictor's chance of selection, pooled over those that symmetry makes equal."""
     world = shared_signal(real, n, rho)
@@ -69,7 +69,7 @@ def plain_limits(nested: Frequencies) -> tuple[np.ndarray, np.ndarray]:
     return nested.limits((0.025, 0.025), levels=0)
 
 
-@lru_cache(maxsize=4096)
+@remembered(4096)
 def _winner(real: int, n: int, rho: float, seed: int) -> dict[str, list[float]]:
     """For each interval: one dataset's top frequency, its limits and truth, and the highest low."""
     draws = generator(seed)

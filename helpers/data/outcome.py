@@ -1,0 +1,126 @@
+"""Whether an outcome is a quantity or an event, and which of its values is the event."""
+
+import re
+from collections.abc import Hashable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from helpers.data.cells import as_text, cells_named
+from helpers.data.columns import Column, Declared, read_column
+from helpers.data.levels import FEW_ROWS, NO, YES, folded
+from helpers.errors import InputError, WayOut
+from helpers.wording import quoted
+
+_NON_EVENTS = NO | {"control", "alive", "survived", "censored", "absent", "negative", "neg"}
+_NON_EVENTS |= {"healthy", "none", "-"}
+_EVENTS = YES | {"case", "dead", "died", "deceased", "event", "present", "positive", "pos", "+"}
+_NEGATION = re.compile(r"(?:no|not|non)[-_]?")
+
+
+def read_outcome(
+    name: Hashable, series: pd.Series, declared: Declared, event: object = None
+) -> tuple[Column, str | None]:
+    """The outcome, and its event. With an event, the values are 1 for it and 0 for any other."""
+    if event is not None:
+        declared = replace(declared, categorical=[name])
+    y = read_column(name, series, declared)
+    check_outcome(y)
+    values = values_of(y)
+    if event is not None:
+        event = _named_event(y, values, as_text(event))
+    elif len(values) == 2:
+        event = _plain_event(y, list(values), declared)
+    else:
+        _check_quantity(y, values)
+        return y, None
+    others = [text for text in values if text != event]
+    if len(others) > 1:
+        common = [text for text in others if (y.values == values[text]).sum() >= FEW_ROWS]
+        such_as = f", such as {quoted(common[:5])}" if common else ""
+        note = f'The {len(others)} other values of "{name}" all count as no event{such_as}.'
+        y = replace(y, notes=(*y.notes, note))
+    is_event = np.where(np.isnan(y.values), np.nan, y.values == values[event])
+    return Column(name, is_event, notes=y.notes), event
+
+
+def check_outcome(y: Column, where: str = "") -> None:
+    if flaw := y.flaw():
+        raise InputError(f'The outcome "{y.name}" {flaw}{where}. Choose another outcome.')
+
+
+def values_of(y: Column) -> dict[str, float]:
+    """Each value as it is shown and as it is held, in order. Of numbers, only the lowest four."""
+    if y.levels is not None:
+        return {level: position for position, level in enumerate(y.levels)}
+    return {as_text(value): value for value in np.unique(y.values)[:4] if value == value}
+
+
+def _named_event(y: Column, values: dict[str, float], event: str) -> str:
+    # True is 1 to Python, and a file may spell it TRUE.
+    wanted = {
+        folded(event),
+        {"1": "true", "true": "1", "0": "false", "false": "0"}.get(folded(event)),
+    }
+    alike = [text for text in values if folded(text) in wanted]
+    if event not in values and len(alike) != 1:
+        raise InputError(
+            f'The event "{event}" is not a value of "{y.name}", which holds {quoted(values)}.'
+        )
+    return event if event in values else alike[0]
+
+
+def _plain_event(y: Column, values: list[str], declared: Declared) -> str:
+    """The larger number, the later of the user's own levels, or what the words say."""
+    first, last = values
+    if y.name in declared.as_is:
+        return last
+    # 2 is "no" in many surveys, and "died" in many trials.
+    if values == ["0", "1"] or (y.levels is None and values != ["1", "2"]):
+        return last
+    by_words = [b for a, b in (values, values[::-1]) if _means_event(folded(b), folded(a))]
+    codes = declared.origin.codes.get(str(y.name))
+    is_ordered = y.literal and codes in (None, [0, 1])
+    if is_ordered and by_words != [first]:
+        return last
+    if by_words and not is_ordered:
+        return by_words[0]
+    raise InputError(
+        f'The outcome "{y.name}" holds {quoted(values)}, and it is not plain which is the event. '
+        "That sets the sign of every estimate.",
+        *(WayOut(f'To model the chance of "{v}"', "select", "event", _typed(y, v)) for v in values),
+    )
+
+
+def _means_event(word: str, other: str) -> bool:
+    negates = other.endswith(word) and _NEGATION.fullmatch(other.removesuffix(word))
+    return bool(negates) or (word in _EVENTS and other in _NON_EVENTS)
+
+
+def _check_quantity(y: Column, values: dict[str, float]) -> None:
+    last = list(values)[-1]
+    one_against_rest = WayOut(
+        "To model one value against all the others", "select", "event", _typed(y, last)
+    )
+    if y.levels is not None:
+        raise InputError(
+            f'The outcome "{y.name}" has {len(values):,} levels ({quoted(values, most=5)}), and '
+            "a model needs numbers or two levels.",
+            one_against_rest,
+        )
+    if len(values) == 3 and len(y.values) > 3 and not y.literal:
+        rarest = min(values, key=lambda text: (y.values == values[text]).sum())
+        cells = cells_named(pd.Series(y.values), y.values == values[rarest])
+        raise InputError(
+            f'The outcome "{y.name}" has just three values, {quoted(values)}, so it may be a '
+            f"yes/no outcome with a stray code. The rarest is {cells}.",
+            WayOut("If that means missing", "read_table", "missing", [_typed(y, rarest)]),
+            one_against_rest,
+            WayOut("If it is a quantity", "select", "as_is", [y.name]),
+        )
+
+
+def _typed(y: Column, text: str) -> object:
+    """A value as the user would type it."""
+    return int(text) if y.levels is None and text.lstrip("-").isdigit() else text

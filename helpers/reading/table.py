@@ -1,0 +1,58 @@
+"""The public `read_table`."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+
+import pandas as pd
+
+from helpers.data.cells import as_text
+from helpers.data.origin import KEY, Origin
+from helpers.data.tabulate import tabulate
+from helpers.errors import InputError, check_count
+from helpers.reading.labelled import read_labelled, reader_for
+from helpers.reading.source import Source, content_and_name
+from helpers.reading.text import SEPARATORS, read_text
+from helpers.reading.workbook import SIGNATURES, read_workbook
+
+
+def read_table(
+    source: Source,
+    missing: Iterable[object] | str | float | None = None,
+    encoding: str | None = None,
+    *,
+    sheet: str | None = None,
+    header: int | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+) -> pd.DataFrame:
+    """Read a text, spreadsheet, SPSS, Stata or SAS file, from a path, an upload or a binary file.
+
+    Numbers become numbers, and text stays as it was typed. `select` decides what it means.
+
+    `missing` lists the only spellings and codes that count as missing, such as ["NA", 999]. An
+    empty cell always does. The other options are needed only when a message asks for one:
+    `encoding` is a name such as "cp1250", `sheet` a sheet's name, `header` the line that holds the
+    column names (from 1), `separator` the character between cells, and `decimal` is "." or ",".
+    """
+    if header is not None:
+        check_count("header", header)
+    if decimal not in (None, ".", ","):
+        raise InputError(f'decimal must be "." or ","; got {decimal!r}.')
+    if separator is not None and separator not in SEPARATORS:
+        raise InputError(f"separator must be one of {SEPARATORS}; got {separator!r}.")
+    content, name = content_and_name(source)
+    origin = Origin(name, decimal=decimal)
+    if missing is not None:
+        is_several = isinstance(missing, Iterable) and not isinstance(missing, str)
+        origin.missing = list(map(as_text, missing if is_several else [missing]))  # type: ignore[arg-type]
+    if content.startswith(SIGNATURES):
+        cells = read_workbook(content, sheet, header, origin)
+    elif sheet is not None:
+        raise InputError(f"The file is not a workbook, so it has no sheet {sheet!r}.")
+    elif reader := reader_for(content):
+        cells = read_labelled(content, reader, encoding, origin)
+    else:
+        cells = read_text(content, encoding, separator, header, origin)
+    table = tabulate(cells, origin, decimal)
+    table.attrs[KEY] = asdict(origin)
+    return table

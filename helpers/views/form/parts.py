@@ -1,0 +1,86 @@
+"""What the form's parts share: their controls, and messages in the form's own terms."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import ipywidgets as widgets
+
+from helpers.errors import InputError, WayOut
+from helpers.views.page import text
+from helpers.wording import listed, quoted
+
+GUESS = ""  # a menu whose value is None goes blank
+SEPARATORS = {"Comma": ",", "Semicolon": ";", "Tab": "\t", "Bar": "|", "Space": " "}
+DECIMALS = {"Point": ".", "Comma": ","}
+LABELS = {  # the control that stands for each argument
+    "sheet": "Sheet",
+    "missing": "Missing codes",
+    "header": "Header line",
+    "separator": "Separator",
+    "decimal": "Decimal mark",
+    "encoding": "Encoding",
+    "event": "Event",
+    "effort": "Effort",
+}
+READINGS = {"Work it out": GUESS, "A category": "categorical", "As it is": "as_is"}
+
+
+class Part:
+    """Tells the form of a user's changes, but not of those that it makes itself."""
+
+    def __init__(self, changed: Callable[[], None]) -> None:
+        self._changed, self._quiet = changed, False
+
+    @contextmanager
+    def quietly(self) -> Iterator[None]:
+        was, self._quiet = self._quiet, True
+        try:
+            yield
+        finally:
+            self._quiet = was
+
+    def watch(self, widget: widgets.Widget, react: Callable[[], None]) -> None:
+        def heard(change: object) -> None:
+            if not self._quiet:
+                with self.quietly():
+                    react()
+                self._changed()
+
+        widget.observe(heard, names="value")
+
+
+def control(kind: type[widgets.Widget], label: str, **traits: Any) -> widgets.Widget:
+    layout = {"width": "430px", "max_width": "98%"}
+    return kind(description=label, style={"description_width": "130px"}, layout=layout, **traits)
+
+
+def menu(label: str, options: dict[str, Any]) -> widgets.Dropdown:
+    return control(widgets.Dropdown, label, options=options)
+
+
+def row(*children: widgets.Widget) -> widgets.HBox:
+    return widgets.HBox(children).add_class("stepwise-row")
+
+
+def show_if(wanted: object, widget: widgets.Widget) -> None:
+    widget.layout.display = None if wanted else "none"
+
+
+def complaint(error: Exception) -> str:
+    """An exception in a callback is invisible unless we put it on the page."""
+    if isinstance(error, InputError):
+        return text(error.worded(_in_the_form), alarm=True)
+    return text(f"Something went wrong, and the fault is ours: {error!r}", alarm=True)
+
+
+def _in_the_form(way: WayOut) -> str:
+    value: Any = way.value
+    for shown, argument in READINGS.items():
+        if argument == way.argument:
+            return f'set "Read as" to "{shown}" for {quoted(value)}'
+    if way.argument == "missing":
+        return f'add {listed(value)} to "Missing codes"'
+    options = {"separator": SEPARATORS, "decimal": DECIMALS}.get(way.argument, {})
+    shown = next((name for name, option in options.items() if option == value), value)
+    return f'set "{LABELS[way.argument]}" to "{shown}"'

@@ -1,0 +1,32 @@
+"""What every panel of widgets needs on the page: safe text, and its own keys."""
+
+from html import escape
+from pathlib import Path
+
+import ipywidgets as widgets
+
+from helpers.views.style import MISLEADING
+
+ASSETS = Path(__file__).parent / "assets"
+
+
+def text(words: str, alarm: bool = False) -> str:
+    """HTML that shows any text as typed. The classes keep MathJax off "cost $ (US$)"."""
+    style = f' style="border-left:4px solid {MISLEADING};padding-left:8px"' if alarm else ""
+    return f'<div class="stepwise-text mathjax_ignore tex2jax_ignore"{style}>{escape(words)}</div>'
+
+
+def panel(*children: widgets.Widget) -> widgets.VBox:
+    """A column of widgets, with the style sheet and the script that go with it."""
+    script = {"application/javascript": (ASSETS / "panel.js").read_text("utf-8")}
+    sheet = widgets.HTML(f"<style>{(ASSETS / 'panel.css').read_text('utf-8')}</style>")
+    runner = widgets.Output(
+        outputs=[{"output_type": "display_data", "data": script, "metadata": {}}]
+    )
+    hidden = widgets.Box([sheet, runner], layout={"display": "none"})
+    return widgets.VBox([*children, hidden]).add_class("stepwise-panel")
+
+
+def status(**traits: object) -> widgets.HTML:
+    """Text whose changes a screen reader announces."""
+    return widgets.HTML(**traits).add_class("stepwise-status")

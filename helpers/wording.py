@@ -1,0 +1,25 @@
+"""Names and counts, for sentences."""
+
+from collections.abc import Iterable
+
+
+def listed(items: Iterable[object], most: int = 12) -> str:
+    shown = list(map(str, items))
+    if len(shown) > most:
+        shown[most:] = [f"{len(shown) - most:,} more"]
+    return " and ".join([", ".join(shown[:-1]), shown[-1]] if len(shown) > 1 else shown)
+
+
+def quoted(names: Iterable[object], most: int = 12) -> str:
+    """Names, exactly as typed."""
+    return listed((f'"{name}"' for name in names), most)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def numbered(noun: str, numbers: Iterable[int]) -> str:
+    """Such as "line 3", or "lines 3 and 4"."""
+    numbers = list(numbers)
+    return f"{noun}{'' if len(numbers) == 1 else 's'} {listed(numbers, most=5)}"
