@@ -7,7 +7,7 @@ from string import ascii_letters
 import numpy as np
 import pandas as pd
 
-from helpers.wording import listed
+from helpers.wording import listed, numbered
 
 # Case matters: "None", "Na" (sodium) and "null" (a genotype) are real levels.
 MISSING = frozenset(
@@ -25,7 +25,8 @@ _DATE = re.compile(
     rf"|{_DAY}\.?[-/ ]?{_MONTH}[-/, ]*{_YEAR}|{_MONTH} {_DAY},? {_YEAR})(?:[T, ]+{_TIME})?",
     re.IGNORECASE,
 )
-_DURATION = re.compile(r"(?:(\d+) days?,? )?(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)")
+# 1:30:00, or as OpenDocument writes it, PT01H30M00S
+_DURATION = re.compile(r"(?:(\d+) days?,? |PT)?(\d+)[:H]([0-5]\d)[:M]([0-5]\d(?:\.\d+)?)S?")
 
 
 def as_text(cell: object) -> str:
@@ -46,9 +47,9 @@ def spread_sample(cells: np.ndarray, size: int = 200) -> np.ndarray:
 
 def cells_named(series: pd.Series, marked: np.ndarray) -> str:
     """The marked cells and their rows, for a message."""
-    rows = np.flatnonzero(marked)
-    cells = [f'"{as_text(series.iloc[row])}" in data row {row + 1}' for row in rows[:5]]
-    return listed([*cells, f"{len(rows) - 5:,} more"] if len(rows) > 5 else cells)
+    rows = pd.Series(np.flatnonzero(marked) + 1)
+    by_cell = rows.groupby(np.array([as_text(cell) for cell in series[marked]]), sort=False)
+    return listed((f'"{cell}" in {numbered("data row", at)}' for cell, at in by_cell), most=5)
 
 
 def mostly_dates(cells: np.ndarray) -> bool:

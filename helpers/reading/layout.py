@@ -60,7 +60,7 @@ def locate(
     check_table_size(stop - start)
     layout = Layout(names, lines[at], slice(start, stop), rows_from(start, stop))
     if header is None:
-        _check_is_header(layout)
+        _check_is_header(layout, is_first=at == 0)
     skipped = {
         "above the column names": lines[:at],
         "which described the columns": lines[at + 1 : start],
@@ -116,7 +116,7 @@ def _count_descriptions(rows: list[list[str]], origin: Origin) -> int:
     return count
 
 
-def _check_is_header(layout: Layout) -> None:
+def _check_is_header(layout: Layout, is_first: bool) -> None:
     names, columns = layout.names, zip(*layout.top, strict=False)
     named = [(name, cells) for name, cells in zip(names, columns, strict=False) if name]
     words_over_numbers = any(
@@ -127,10 +127,13 @@ def _check_is_header(layout: Layout) -> None:
     counts_up = len(numbers) > 1 and numbers == [str(at) for at in range(len(names))]
     years = len(numbers) > 1 and all(re.fullmatch(r"(?:19|20)\d\d", name) for name in numbers)
     recurs = all(name in cells for name, cells in named)
-    if not words_over_numbers and (recurs or (numbers and not (counts_up or years))):
+    is_data = not words_over_numbers and (recurs or (numbers and not (counts_up or years)))
+    # Split at the wrong mark, the real header passes for a title, and the next row for names.
+    is_cut_up = not (is_first or years) and 2 * sum(n[:1].isdigit() for n in names) > len(names)
+    if is_data or is_cut_up:
         raise InputError(
             f"Line {layout.line} looks like data, not a header: {', '.join(names[:5])}. Add a "
-            "first row that names the columns.",
+            "first row that names the columns, or check the separator.",
             WayOut("If these are the names", "read_table", "header", layout.line),
         )
 

@@ -15,7 +15,6 @@ from helpers.studies.progress import Progress, Steps, study
 from helpers.studies.selection import Selection, check_selection
 
 SCORES = ["gain", "strongest", "combined"]
-ROUNDING = 1e-6
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -38,16 +37,14 @@ class AgainstNoise:
         return self.scores["gain"].iloc[1:].reset_index(drop=True)
 
     @property
-    def standing(self) -> pd.Series:
-        """Each table's best score, in standard deviations above that score's mean."""
-        varied = self.scores.loc[:, self.scores.std() > ROUNDING]
-        return ((varied - varied.mean()) / varied.std()).max(axis="columns").fillna(0)
-
-    @property
     def p_value(self) -> float:
-        """The real table counts as one of the replicates, so the p-value is never zero."""
-        standing = self.standing
-        return float((standing >= standing.iloc[0] - ROUNDING).mean())
+        """The share of tables whose best score ranks as high. The real one counts among them."""
+        scores = self.scores.round(6)  # so that rounding error makes no rank
+        best_rank = scores.rank(ascending=False, method="max").min(axis="columns")
+        # Up to three tables share each rank. They go by how far they stand out.
+        lead = ((scores - scores.mean()) / scores.std()).max(axis="columns").fillna(0)
+        is_level = (best_rank == best_rank[0]) & (lead >= lead[0])
+        return float(((best_rank < best_rank[0]) | is_level).mean())
 
     def __repr__(self) -> str:
         return (

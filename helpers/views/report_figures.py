@@ -23,6 +23,11 @@ MOST_TERMS = 20
 LABEL_WIDTH = 28  # letters on a line
 LEFT_OUT = "left out"
 FIT = f"width:{WIDTH}px;max-width:100%"
+SCORES = {
+    "gain": "Fit of the selected model",
+    "strongest": "Best single candidate",
+    "combined": "All candidates in sum",
+}
 MARKS = {
     RELIABLE: (HONEST, "D"),
     UNCLEAR: (RESAMPLED, "o"),
@@ -130,32 +135,27 @@ def noise_chart(findings: Findings) -> Chart | None:
     noise = findings.noise
     if noise is None:
         return None
-    standing = noise.standing.to_numpy()
-    counts, edges = np.histogram(
-        standing[1:], bins=60, range=(standing.min(), standing.max() + 0.1)
-    )
-    figure, shares = new_figure(270), counts / counts.sum()
-    axes = figure.subplots()
-    bars = Bars(axes, NEUTRAL, label="outcomes with nothing to find")
-    bars.place((edges[1:] + edges[:-1]) / 2, shares, width=0.92 * (edges[1] - edges[0]))
-    color = MISLEADING if findings.no_better_than_noise else HONEST
-    line = axes.axvline(standing[0], color=color, linewidth=3, label="this table")
-    margin = 0.02 * np.ptp(edges)
-    axes.set(xlim=(edges[0] - margin, edges[-1] + margin), ylim=(0, 1.1 * shares.max()))
-    axes.set(
-        xlabel="Best of three scores (standard deviations above average)", ylabel="Share of tries"
-    )
-    axes.locator_params(axis="y", nbins=4, steps=[1, 2, 5, 10])
-    as_percent(axes.yaxis)
+    figure, color = new_figure(270), MISLEADING if findings.no_better_than_noise else HONEST
+    panels = figure.subplots(1, len(SCORES))
+    for axes, (score, label) in zip(panels, SCORES.items(), strict=True):
+        real, *made_up = noise.scores[score]
+        right = 1.05 * max(real, *made_up, 1)
+        counts, edges = np.histogram(made_up, bins=40, range=(0, right))
+        bars = Bars(axes, NEUTRAL, label="outcomes with nothing to find")
+        bars.place((edges[1:] + edges[:-1]) / 2, counts, width=0.92 * edges[1])
+        line = axes.axvline(real, color=color, linewidth=3, label="this table")
+        axes.set(xlim=(-0.02 * right, right), ylim=(0, 1.1 * counts.max()), xlabel=label, yticks=[])
+        axes.spines["left"].set_visible(False)
     figure.legend(handles=[bars, line], loc="outside lower center", ncols=2)
     how_often = "can look" if findings.no_better_than_noise else "seldom looks"
     title = f"Noise {how_often} as promising as this table (p = {noise.p_value:.3f})"
     figure.suptitle(title)
+    beaten = (noise.scores[1:] < noise.scores.iloc[0]).mean()
+    shares = "; ".join(f"{SCORES[score]}, {percent(share)}" for score, share in beaten.items())
     return Chart(
         figure,
-        f"{title}. Histogram of the best score with no signal, with median "
-        f"{np.median(standing[1:]):.1f}; this table scores {standing[0]:.1f}.",
-        "Each outcome gets three scores: how well the selected model fits, how strong the best "
-        "single candidate is, and how strong the candidates are in sum. Grey: the best of the "
-        "three when there was nothing to find. The line marks the best for the actual outcome.",
+        f"{title}. The share of tries that this table beats, on each score: {shares}.",
+        "Three scores, each higher for a stronger signal. Grey: their spread when there was "
+        "nothing to find. The line marks the actual outcome. The p-value allows for taking the "
+        "best of the three.",
     )

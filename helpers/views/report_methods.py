@@ -95,8 +95,8 @@ def _noise(findings: Findings) -> str:
         return ""
     return (
         f"To test for any signal, at the {NOISE_LEVEL:g} level, we repeated the whole procedure on "
-        f"{findings.plan.n_noise:,} {null_outcomes(findings)}. The statistic was the largest of "
-        "three standardised scores: the selected model's gain in log-likelihood, and the maximum "
+        f"{findings.plan.n_noise:,} {null_outcomes(findings)}. The statistic was the best rank "
+        "on any of three scores: the selected model's gain in log-likelihood, and the maximum "
         "and the sum of −log p over least-squares tests of each candidate in turn."
     )
 

@@ -219,6 +219,11 @@ def test_numbered_labels_are_levels(levels):
     assert_clean(select(saved(CLEAN.assign(ward=np.repeat(levels, N // 3))), "y", Full()))
 
 
+def test_opendocuments_durations_are_numbers():
+    waits = [f"PT{p // 60:02}H{p % 60:02}M00S" for p in CLEAN["pressure"]]
+    assert_clean(select(CLEAN.assign(pressure=waits), "y", Full()), "seconds")
+
+
 def test_two_units_are_refused():
     table = CLEAN.assign(pressure=[f"{p} mmHg" for p in CLEAN["pressure"]])
     table.loc[4, "pressure"] = "17 kPa"

@@ -195,6 +195,7 @@ REFUSALS = {
     "Line 3 opens a quote": 'x,y\n1,a\n2,"b',
     "Line 1 looks like data": "1.5,2,a\n3,4,b\n",
     "looks like data.*red": "red,yes\nblue,no\nred,yes\n",
+    "Line 2 looks like data.*separator": "x y z\n" + "1,5 2,25 a\n3,5 4,75 b\n5,5 1,1 c\n",
     "no rows of data": "x,y\n",
     "empty": "",
     "is empty": workbook(),

@@ -53,8 +53,8 @@ def test_an_empty_model_predicts_the_mean():
     ("rows", "message"),
     [
         (TABLE.drop(columns="b"), 'no column "b"'),
-        (TABLE.assign(site="moon"), '"moon" in data row 1.*knows only "east"'),
-        (TABLE.assign(a="high"), '"high" in data row 1'),
+        (TABLE.assign(site="moon"), '"moon" in data rows 1.*knows only "east"'),
+        (TABLE.assign(a="high"), '"high" in data rows 1'),
         (TABLE[:1].assign(a=9999), "code for missing"),
         (TABLE.to_numpy(), "DataFrame"),
     ],

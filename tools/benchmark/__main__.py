@@ -13,6 +13,7 @@ SECTIONS = {
     "lessons": sliders.lessons,
     "functions": survey.functions,
     "growth": survey.growth,
+    "reading": survey.reading,
     "imports": survey.imports,
 }
 

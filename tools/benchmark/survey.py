@@ -95,6 +95,27 @@ def growth() -> None:
         report("`audit`, hepatitis, forward", f"{155 * times:,} rows", partial(page, selection))
 
 
+def reading() -> None:
+    numbers = pd.DataFrame(np.random.default_rng(1).uniform(1e3, 2e6, (100_000, 10)).round(2))
+
+    def written(marks: str) -> pd.DataFrame:
+        spelling = str.maketrans(",.", marks)
+        return numbers.add_prefix("x").map(lambda number: f"{number:,.2f}".translate(spelling))
+
+    files = {
+        "1234567.89": numbers.add_prefix("x").to_csv(index=False),
+        '"1,234,567.89"': written(",.").to_csv(index=False),
+        "1.234.567,89": written(".,").to_csv(index=False, sep=";"),
+        "1 234 567,89": written("\u202f,").to_csv(index=False, sep=";"),
+        "€1234567.89": numbers.add_prefix("x").map("€{:.2f}".format).to_csv(index=False),
+    }
+    header("100,000 x 10, written as", "`read_table`", "Times the first")
+    times = []
+    for name, text in files.items():
+        times.append(seconds(partial(helpers.read_table, {"content": text.encode()}), 3))
+        row(f"`{name}`", shown(times[-1]), f"{times[-1] / times[0]:.1f}")
+
+
 def imports() -> None:
     header("Import", "Time")
     for modules in ("numpy, pandas, scipy.special", "helpers", "statsmodels.api"):

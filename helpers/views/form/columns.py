@@ -49,7 +49,7 @@ class ColumnsPart(Part):
         )
         self.page, self.model = menu("Show columns", {}), status()
         self.every = menu(
-            "Use all as", {" ": GUESS, "Candidates": CANDIDATE, "Left out": LEAVE_OUT}
+            "Use all as", {"Choose…": GUESS, "Candidates": CANDIDATE, "Left out": LEAVE_OUT}
         )
         self.lines: list[Line] = []
         self.heads = [widgets.HTML(f"<b>{h}</b>") for h in ("Column", "Use", "Read as", "Found")]

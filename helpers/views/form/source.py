@@ -75,10 +75,12 @@ class SourcePart(Part):
         self.source: Any = None
         self._content = b""
         self.upload = widgets.FileUpload(description="Upload a file", layout={"width": "200px"})
-        self.bundled = menu("or a bundled table", {" ": GUESS} | {name: name for name in BUNDLED})
+        self.bundled = menu(
+            "or a bundled table", {"Choose…": GUESS} | {name: name for name in BUNDLED}
+        )
         typed = {"continuous_update": False}
         self.path = control(widgets.Text, "or a file's path", placeholder="trial.csv", **typed)
-        usual = "NA, n/a, ? and the like; or list your own: NA; 999"
+        usual = "the usual ones, or list all: NA, 999"
         self.reading = {
             "sheet": menu(LABELS["sheet"], WORK_IT_OUT),
             "missing": control(widgets.Text, LABELS["missing"], placeholder=usual, **typed),
