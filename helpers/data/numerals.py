@@ -13,6 +13,7 @@ from helpers.data.cells import as_text
 from helpers.errors import InputError, WayOut
 
 MANY = 10  # more distinct numbers than this are measurements, not labels
+MOST_CHOICES = 12
 
 _SYMBOLS = "$¢£¥฿\u20a0-\u20bf"
 # A word before a number usually makes a label, as in "Site 3". These make an amount.
@@ -111,7 +112,8 @@ class Numerals:
         """Could cells such as 1,2 and 2,3 list the boxes ticked on a form?"""
         if not self._proofs[","] or not all(map(_CHOICES.fullmatch, self._texts)):
             return False
-        return len(set(",".join(self._texts).split(","))) <= MANY
+        in_halves = all(text.endswith(",5") for text in self._texts if "," in text)
+        return not in_halves and max(map(int, ",".join(self._texts).split(","))) <= MOST_CHOICES
 
     @property
     def has_worded_unit(self) -> bool:
