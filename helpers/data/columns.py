@@ -4,6 +4,7 @@ A guess that is safe leaves a note. One that could be wrong, and would change th
 refused. Neither is made for a pandas Categorical, or for a column that is to be taken as it is.
 """
 
+import re
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass, field, replace
@@ -22,7 +23,7 @@ from helpers.data.cells import (
 )
 from helpers.data.identifiers import is_identifier
 from helpers.data.levels import could_be_level, folded, merge_note, merged_spellings
-from helpers.data.missing_codes import check_missing_codes
+from helpers.data.missing_codes import check_labelled_values, check_missing_codes
 from helpers.data.numerals import MANY, Numerals, parse_numeral
 from helpers.data.origin import Origin
 from helpers.errors import InputError, WayOut
@@ -30,6 +31,7 @@ from helpers.limits import MAX_MODEL_COLUMNS
 from helpers.wording import quoted
 
 MAX_MAGNITUDE = 1e60  # squares of ratios of such numbers still fit in a float
+SECONDS = "", "s"
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,11 @@ class Column:
         if np.isnan(low):
             return "is empty"
         if high - low <= 1e-15 * abs(high):  # as 0.1 + 0.2 and 0.3 differ
-            return "is constant"
+            return (
+                "is constant, where it is filled in"
+                if np.isnan(self.values).any()
+                else "is constant"
+            )
         if self.levels is not None and len(self.levels) == (~np.isnan(self.values)).sum():
             return "is different in every row"
         return None
@@ -102,6 +108,9 @@ def read_column(
     name: Hashable, series: pd.Series, declared: Declared, rows: np.ndarray | None = None
 ) -> Column:
     """`rows` marks those that have an outcome. Only they count toward being mostly empty."""
+    labels = declared.origin.labels.get(name, {}) if isinstance(name, str) else {}
+    if name in declared.as_is:
+        series = _as_stored(series, labels)
     is_factor = isinstance(series.dtype, pd.CategoricalDtype)
     literal = name in declared.as_is or is_factor
     categorical = name in declared.categorical
@@ -112,7 +121,7 @@ def read_column(
         return Column(name, np.where(filled, 0, np.nan), aside=why)
 
     # A file's value labels make a Categorical too, but that is no wish of the user's.
-    chose_factor = is_factor and name not in declared.origin.codes
+    chose_factor = is_factor and not labels
     if not (name in declared.named or name in declared.as_is or categorical or chose_factor):
         that_count = filled if rows is None else filled[rows]
         if 0 < np.count_nonzero(that_count) < len(that_count) / 2:
@@ -123,10 +132,10 @@ def read_column(
             return aside("has nearly as many levels as rows")
 
     if cells.dtype.kind == "f" and not categorical:
-        notes = (
-            (f'"{name}" holds durations, taken in seconds.',) if series.dtype.kind == "m" else ()
-        )
-        return _checked(Column(name, cells, notes=notes, literal=literal))
+        if labels and not literal:
+            check_labelled_values(name, cells, labels)
+        column = Column(name, cells, literal=literal)
+        return _checked(_in_seconds(column) if series.dtype.kind == "m" else column)
     if literal:
         order = map(as_text, series.cat.categories) if is_factor else ()
         return replace(_levelled(name, cells, order), literal=True)
@@ -135,7 +144,21 @@ def read_column(
             return aside("holds dates")
         if numbers := _as_numbers(name, cells, declared.origin.decimal):
             return _checked(numbers)
+        _check_not_figures(name, cells[filled])
     return _tidied(name, series, cells, declared.origin)
+
+
+def _as_stored(series: pd.Series, labels: dict) -> pd.Series:
+    """The numbers behind a file's value labels, if that is what these are."""
+    if labels and series.dropna().isin(labels).all():
+        return series.astype(object).map(labels)
+    return series
+
+
+def _in_seconds(column: Column) -> Column:
+    return replace(
+        column, unit=SECONDS, notes=(f'"{column.name}" holds durations, taken in seconds.',)
+    )
 
 
 def _cells(name: Hashable, series: pd.Series, missing: frozenset[str]) -> np.ndarray:
@@ -187,30 +210,42 @@ def _as_numbers(name: Hashable, cells: np.ndarray, file_mark: str | None) -> Col
             WayOut("If they are numbers", "read_table", "decimal", ","),
             WayOut("If they are choices", "select", "categorical", [name]),
         )
-    mark, unit = numerals.mark or file_mark, "".join(numerals.unit)
-    values, notes = numerals.values(name, mark), []
-    if np.isnan(values).all():
+    # Text that the reader left beside its numbers is in some other notation.
+    mark = (file_mark or ".") if numerals.has_stored_numbers else numerals.mark or file_mark
+    values, unit = numerals.values(name, mark), "".join(numerals.unit)
+    if are_durations := np.isnan(values).all():
         values = np.array([seconds_in(cell) for cell in distinct])
-        notes.append(f'"{name}" holds durations, taken in seconds.')
-    elif unit:
-        notes.append(f'"{name}" was read as numbers, in "{unit}".')
     n_numbers, numbers = np.count_nonzero(~np.isnan(values)), np.append(values, np.nan)[positions]
     stray = np.isnan(numbers) & (positions >= 0)
     # A few values such as "1a" and "2a", or "1 year" and "2 years", are labels.
     if numerals.has_worded_unit and len(distinct) <= MANY and (stray.any() or len(unit) == 1):
         return None
     if not stray.any():
-        return Column(name, numbers, notes=tuple(notes), unit=numerals.unit, mark=mark)
+        notes = (f'"{name}" was read as numbers, in "{unit}".',) if unit else ()
+        column = Column(name, numbers, notes=notes, unit=numerals.unit, mark=mark)
+        return _in_seconds(column) if are_durations else column
     # Rows of "<0.1" may outnumber the measurements.
     if 2 * stray.sum() > (positions >= 0).sum() and n_numbers <= MANY:
         return None
-    spellings = list(map(as_text, pd.unique(cells[stray])[:5]))
+    words = [text for text in map(as_text, pd.unique(cells[stray])) if not re.search(r"\d", text)]
+    as_missing = WayOut("If they mean missing", "read_table", "missing", words[:5])
     raise InputError(
         f'"{name}" is mostly numbers, but holds {cells_named(pd.Series(cells), stray)}. Correct '
-        "those cells.",
-        WayOut("If they mean missing", "read_table", "missing", spellings),
+        "those cells, with one unit throughout.",
+        *([as_missing] if words else []),
         WayOut("If the column is a category", "select", "categorical", [name]),
     )
+
+
+def _check_not_figures(name: Hashable, filled: np.ndarray) -> None:
+    """Such as 3:45 or 120/80, which would otherwise make a category of dozens of levels."""
+    levels = pd.unique(filled)
+    if 2 * MANY < len(levels) < len(filled) and all(re.match(r"\d+\W+\d", str(c)) for c in levels):
+        raise InputError(
+            f'"{name}" holds {quoted(levels, most=3)}, which look like measurements but are not '
+            "plain numbers. Give each cell one number.",
+            WayOut("If the column is a category", "select", "categorical", [name]),
+        )
 
 
 def _checked(numbers: Column) -> Column:
@@ -270,6 +305,8 @@ def _levelled(name: Hashable, cells: np.ndarray, order: Iterable[str] = ()) -> C
 def read_like(known: Column, series: pd.Series, origin: Origin) -> Column:
     """New rows of a column, read as the known rows were."""
     name = known.name
+    if known.levels is None:
+        series = _as_stored(series, origin.labels.get(str(name), {}))
     cells = _cells(name, series, frozenset([""]) if known.literal else origin.missing_spellings)
     filled, values = ~pd.isna(cells), np.full(len(cells), np.nan)
     if known.levels is not None:
@@ -282,8 +319,8 @@ def read_like(known: Column, series: pd.Series, origin: Origin) -> Column:
         numerals = Numerals(cells[filled])
         if numerals.unit in (known.unit, ("", "")):
             values[filled] = numerals.values(name, numerals.mark or known.mark or origin.decimal)
-        unread = filled & np.isnan(values)
-        values[unread] = [seconds_in(cell) for cell in cells[unread]]
+        if known.unit == SECONDS and np.isnan(values).all():
+            values[filled] = [seconds_in(cell) for cell in cells[filled]]
     if (unread := filled & ~np.isfinite(values)).any():
         knows = f"only {quoted(known.levels)}" if known.levels else "it as a number, in one unit"
         raise InputError(f'"{name}" holds {cells_named(series, unread)}. The model knows {knows}.')

@@ -112,7 +112,12 @@ class Design:
                 f'"{found[0]}" looks like an identifier, and it repeats: {found[1]:,} values '
                 f"share {self.n:,} rows. The audit needs independent rows, and would back noise. "
                 "Give each subject one row, such as their mean, or use a mixed model instead.",
-                WayOut("If the rows are independent", "select", "as_is", [found[0]]),
+                WayOut(
+                    "If the rows are independent, then with it left out of the candidates",
+                    "select",
+                    "as_is",
+                    [found[0]],
+                ),
             )
 
 
@@ -261,12 +266,13 @@ def _usable(
         if flaw is None:
             usable.append(column)
             width += column.width
-        elif column.name in kept and flaw != "is constant":
+        elif column.name in kept and not flaw.startswith("is constant"):
             raise InputError(
                 f"{quoted([column.name])} {flaw}{where}, so it cannot be kept. "
                 "Recode it, or let it go."
             )
         else:
+            notes += [] if where else column.notes
             notes.append(f"{quoted([column.name])} was set aside: it {flaw}{where}.")
         most = min(MAX_MODEL_COLUMNS, MAX_CELLS // len(column.values))
         if width > most:

@@ -1,5 +1,6 @@
 """Which spellings in a column of text are one level, and which pairs of words mean no and yes."""
 
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
@@ -45,7 +46,10 @@ def _letters(text: str) -> str:
 
 
 def _is_worded(text: str) -> bool:
-    """In the case that a word could have, unlike AaBb."""
+    """In the case that a word could have, unlike AaBb or Cre/cre."""
+    words = re.findall(r"\w+", text)
+    if len(set(words)) > len(set(map(str.casefold, words))):
+        return False
     return text.islower() or text.isupper() or text.istitle() or text == text.capitalize()
 
 

@@ -7,12 +7,15 @@ import numpy as np
 import pandas as pd
 
 from helpers.data.cells import as_text, cells_named
+from helpers.data.numerals import MANY
 from helpers.errors import InputError, WayOut
+from helpers.wording import listed
 
 _CODE = re.compile(r"-?(?:9*[6-9]|9+\.9+|([678])\1+)|-[1-5]")
 # By its number of digits, how far out a repeated code must lie, in ranges of the other values.
 _REPEATED_GAP = {1: 1.0, 2: 0.5}
 _LONG_GAP, _LONE_GAP = 0.1, 3.0
+_WILD_GAP = 10.0  # for any value that repeats, such as -32768
 
 
 def check_missing_codes(
@@ -31,13 +34,33 @@ def check_missing_codes(
         )
 
 
+def check_labelled_values(name: Hashable, values: np.ndarray, labels: dict[str, float]) -> None:
+    """Among plain numbers, a label marks either an end of the scale or a kind of missing."""
+    present = {label: code for label, code in labels.items() if (values == code).any()}
+    if present and not {np.nanmin(values), np.nanmax(values)} <= set(present.values()):
+        shown = listed(f'{as_text(code)} ("{label}")' for label, code in present.items())
+        raise InputError(
+            f'"{name}" is numbers, but the file gives a label to {shown}.',
+            WayOut("If that means missing", "read_table", "missing", list(present)),
+            WayOut("If the value is real", "select", "as_is", [name]),
+        )
+
+
 def _codes_at(end: int, values: np.ndarray) -> list[float]:
     """The codes among the lowest values (-1) or the highest (+1). 998 may lie beside 999."""
-    if not _is_code(end, (np.fmax if end > 0 else np.fmin).reduce(values)):
+    extreme = (np.fmax if end > 0 else np.fmin).reduce(values)
+    repeats = np.count_nonzero(values == extreme) > 1
+    if not (repeats or _is_code(end, extreme)):
         return []
     distinct, counts = (
         each[::-end] for each in np.unique(values[~np.isnan(values)], return_counts=True)
     )
+    if (
+        repeats
+        and len(distinct) > MANY
+        and abs(extreme - distinct[1]) > _WILD_GAP * np.ptp(distinct[1:])
+    ):
+        return [float(extreme)]
     for size in range(1, len(distinct) - 1):
         codes, rest = distinct[:size], distinct[size:]
         if not _is_code(end, codes[-1]):

@@ -28,6 +28,7 @@ _NUMERAL = re.compile(
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9.])?(?:[eE][-+]?[0-9]+)?|(?i:inf(?:inity)?)$) ?"
     rf"(?P<after>(?:[%‰°{_SYMBOLS}]|/?[^\W\d_])(?:[\w/%°^*·.{_SYMBOLS}]){{0,15}})?(?(bracket)\))"
 )
+_LATE_BRACKET = re.compile(r"^([^\d(]{1,4})\(")  # $(5) is ($5)
 _DIGITS = {
     mark: re.compile(
         rf"(?:\d*|[1-9]\d{{0,2}}([{group}' ])\d{{3}}(?:\1\d{{3}})*|{lakhs})"
@@ -52,7 +53,7 @@ class Numeral(NamedTuple):
 
 
 def parse_numeral(text: str) -> Numeral | None:
-    match = _NUMERAL.fullmatch(_plain(text).strip())
+    match = _NUMERAL.fullmatch(_LATE_BRACKET.sub(r"(\1", _plain(text).strip()))
     if not match or sum(map(bool, match.group("bracket", "sign", "late_sign"))) > 1:
         return None
     digits, unit = match["digits"], (match["before"] or "", match["after"] or "")
@@ -114,6 +115,16 @@ class Numerals:
             return False
         in_halves = all(text.endswith(",5") for text in self._texts if "," in text)
         return not in_halves and max(map(int, ",".join(self._texts).split(","))) <= MOST_CHOICES
+
+    @property
+    def has_stored_numbers(self) -> bool:
+        return not self._is_text.all()
+
+    @property
+    def may_be_grouped(self) -> bool:
+        """Are the cells like 896 and 1.238, with nothing to show a decimal point?"""
+        has_hundreds = any(re.fullmatch(r"\D*\d{3}\D*", text) for text in self._examples)
+        return has_hundreds and not self.mark and any(n and n.ambiguous for n in self._parsed)
 
     @property
     def has_worded_unit(self) -> bool:

@@ -17,7 +17,7 @@ class Origin:
     sheet: str | None = None
     missing: list[str] | None = None  # as the user gave them
     decimal: str | None = None  # the file's decimal mark, if known
-    codes: dict[str, list] = field(default_factory=dict)  # behind each labelled column's levels
+    labels: dict[str, dict] = field(default_factory=dict)  # by column, each value label's code
     n_totals: int = 0  # rows dropped as totals
     notes: list[str] = field(default_factory=list)
 

@@ -9,9 +9,9 @@ import pandas as pd
 
 from helpers.data.cells import as_text, cells_named
 from helpers.data.columns import Column, Declared, read_column
-from helpers.data.levels import FEW_ROWS, NO, YES, folded
+from helpers.data.levels import NO, YES, folded
 from helpers.errors import InputError, WayOut
-from helpers.wording import quoted
+from helpers.wording import listed, quoted
 
 _NON_EVENTS = NO | {"control", "alive", "survived", "censored", "absent", "negative", "neg"}
 _NON_EVENTS |= {"healthy", "none", "-"}
@@ -33,13 +33,12 @@ def read_outcome(
     elif len(values) == 2:
         event = _plain_event(y, list(values), declared)
     else:
-        _check_quantity(y, values)
+        _check_quantity(y, values, is_labelled=name in declared.origin.labels)
         return y, None
     others = [text for text in values if text != event]
     if len(others) > 1:
-        common = [text for text in others if (y.values == values[text]).sum() >= FEW_ROWS]
-        such_as = f", such as {quoted(common[:5])}" if common else ""
-        note = f'The {len(others)} other values of "{name}" all count as no event{such_as}.'
+        counts = (f'"{text}" ({(y.values == values[text]).sum():,})' for text in others)
+        note = f'In "{name}", these values all count as no event: {listed(counts)}.'
         y = replace(y, notes=(*y.notes, note))
     is_event = np.where(np.isnan(y.values), np.nan, y.values == values[event])
     return Column(name, is_event, notes=y.notes), event
@@ -80,8 +79,8 @@ def _plain_event(y: Column, values: list[str], declared: Declared) -> str:
     if values == ["0", "1"] or (y.levels is None and values != ["1", "2"]):
         return last
     by_words = [b for a, b in (values, values[::-1]) if _means_event(folded(b), folded(a))]
-    codes = declared.origin.codes.get(str(y.name))
-    is_ordered = y.literal and codes in (None, [0, 1])
+    codes = declared.origin.labels.get(str(y.name))
+    is_ordered = y.literal and (codes is None or sorted(codes.values()) == [0, 1])
     if is_ordered and by_words != [first]:
         return last
     if by_words and not is_ordered:
@@ -98,16 +97,18 @@ def _means_event(word: str, other: str) -> bool:
     return bool(negates) or (word in _EVENTS and other in _NON_EVENTS)
 
 
-def _check_quantity(y: Column, values: dict[str, float]) -> None:
+def _check_quantity(y: Column, values: dict[str, float], is_labelled: bool) -> None:
     last = list(values)[-1]
     one_against_rest = WayOut(
         "To model one value against all the others", "select", "event", _typed(y, last)
     )
+    as_quantity = WayOut("If it is a quantity", "select", "as_is", [y.name])
     if y.levels is not None:
         raise InputError(
             f'The outcome "{y.name}" has {len(values):,} levels ({quoted(values, most=5)}), and '
             "a model needs numbers or two levels.",
             one_against_rest,
+            *([as_quantity] if is_labelled else []),
         )
     if len(values) == 3 and len(y.values) > 3 and not y.literal:
         rarest = min(values, key=lambda text: (y.values == values[text]).sum())
@@ -117,7 +118,7 @@ def _check_quantity(y: Column, values: dict[str, float]) -> None:
             f"yes/no outcome with a stray code. The rarest is {cells}.",
             WayOut("If that means missing", "read_table", "missing", [_typed(y, rarest)]),
             one_against_rest,
-            WayOut("If it is a quantity", "select", "as_is", [y.name]),
+            as_quantity,
         )
 
 

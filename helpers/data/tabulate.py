@@ -1,5 +1,6 @@
 """A file's cells to a DataFrame, by only those rules that cannot be wrong. The rest can wait."""
 
+from collections import defaultdict
 from collections.abc import Hashable
 
 import numpy as np
@@ -21,12 +22,18 @@ def tabulate(cells: pd.DataFrame, origin: Origin, decimal: str | None) -> pd.Dat
     numerals = {name: _numerals(columns[name], spellings) for name in unread}
     marks = {origin.decimal, *(found[1].mark for found in numerals.values() if found)} - {None}
     origin.decimal = decimal or (marks.pop() if len(marks) == 1 else None)
+    units = defaultdict(list)
     for name, found in numerals.items():
         numbers = found and _numbers(name, *found, decimal or found[1].mark or origin.decimal)
         if numbers is None:
             columns[name] = _text(columns[name], origin)
         else:
             columns[name] = numbers.reindex(cells.index)
+            units["".join(found[1].unit)].append(name)  # type: ignore[index]
+    units.pop("", None)
+    origin.notes += [
+        f'{quoted(names)}: read as numbers, in "{unit}".' for unit, names in units.items()
+    ]
     _blank_codes(columns, origin)
     table = pd.DataFrame(columns)
     totals = Arithmetic(dict(table.items())).totals()
@@ -57,7 +64,9 @@ def _numbers(
     stray = np.isnan(values)
     if not stray.any():
         return pd.Series(values, lines)
-    if stray.mean() > 0.5:
+    if stray.mean() > 0.5 or any(
+        numerals.unit
+    ):  # the others would lose the unit that they differ by
         return None
     return pd.Series(np.where(stray, numerals.cells, values), lines)
 

@@ -4,7 +4,8 @@ Evidence is counted in digits: a cell that equals a sum to four digits would do 
 once in 10,000 times.
 """
 
-from collections.abc import Collection, Hashable
+from collections.abc import Callable, Collection, Hashable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,8 @@ CERTAIN = 6  # digits
 SUSPECT = 3  # digits, for a row that also has a label of its own
 LUCK = 2  # digits that some row of a run will match by chance
 CLOSE = 1e-3  # the most that rounding moves a sum, as a share of it
+STALE = 0.15  # the same, for edits made since it was added up
+STATISTICS = np.mean, np.median, np.min, np.max, partial(np.std, ddof=1)
 MOST_COLUMNS = 16  # enough to judge by
 MOST_ROWS = 50  # to examine closely, in each search
 
@@ -66,17 +69,21 @@ class Arithmetic:
         return Totals(rows.tolist(), labels)
 
     def check_no_summaries(self, totals: Totals) -> None:
-        """Refuse what may be a summary: a sum with no label, an average, or a stale total."""
-        rows, label = [] if totals.labels else totals.rows, ""
-        others = np.delete(np.arange(len(self.x)), totals.rows) if self.text else np.arange(0)
-        for column in self.text:
-            if not rows and (row := _labelled_summary(self.x[others], column.iloc[others])):
-                rows, label = [others[row]], _label(column.iloc[others[row]])
+        """Refuse what may be a summary: a sum with no label, a stale total, an average."""
+        rows = [] if totals.labels else totals.rows
+        if not rows:
+            others = np.delete(np.arange(len(self.x)), totals.rows)
+            x = self.x[others] if totals.rows else self.x
+            labelled = (_labelled_summary(x, column.iloc[others]) for column in self.text)
+            found = next(filter(None, labelled), None) or _stale_total(x) or _closing_mean(x)
+            rows = others[found].tolist() if found else []
         if rows:
-            named = f' ("{label}")' if label else ""
+            labels = (_label(column.iloc[rows[0]]) for column in self.text)
+            named = quoted(filter(None, labels), most=3)
             raise InputError(
-                f"The numbers in {numbered('data row', [row + 1 for row in rows])}{named} look "
-                "like totals or averages of other rows. Delete any such summaries.",
+                f"The numbers in {numbered('data row', [row + 1 for row in rows])}"
+                f"{named and f' ({named})'} look like totals, averages or the like of other rows. "
+                "Delete any such summaries.",
                 WayOut("If every row is an observation", "select", "as_is", self.names),
             )
 
@@ -114,9 +121,13 @@ def _grand_total(x: np.ndarray) -> list[int]:
     return []
 
 
+def _is_close(cells: np.ndarray, sums: np.ndarray, within: float = CLOSE) -> np.ndarray:
+    return np.abs(cells - sums) < within * np.abs(cells)
+
+
 def _near(cells: np.ndarray, sums: np.ndarray) -> np.ndarray:
     """The rows with most cells that are close to their sums."""
-    close = (np.abs(cells - sums) < CLOSE * np.abs(cells)).sum(axis=1)
+    close = _is_close(cells, sums).sum(axis=1)
     rows = np.flatnonzero(close)
     return rows[np.argsort(-close[rows], kind="stable")[:MOST_ROWS]]
 
@@ -125,7 +136,7 @@ def _as_total(row: np.ndarray, block: np.ndarray) -> float:
     """To how many digits `row` holds the sums of `block`, or in places its means; -1 if not."""
     sums = np.nansum(block, axis=0)
     matches: dict[int, float] = {}
-    for column in np.flatnonzero(np.abs(row - sums) < CLOSE * np.abs(row)).tolist():
+    for column in np.flatnonzero(_is_close(row, sums)).tolist():
         step, miss = _last_place(row[column]), abs(row[column] - sums[column])
         if miss <= step * np.sqrt(len(block)):
             # A copy of one cell is no evidence: rows often repeat a value.
@@ -141,14 +152,25 @@ def _as_total(row: np.ndarray, block: np.ndarray) -> float:
 
 def _as_means(row: np.ndarray, block: np.ndarray) -> dict[int, float]:
     """The columns in which `row` holds the mean of `block`, and to how many digits."""
-    matches = {}
-    for column, cell in enumerate(row):
-        cells = block[~np.isnan(block[:, column]), column]
-        if len(cells) and not np.isnan(cell):
-            step = _last_place(cell)
-            if abs(cell - cells.mean()) <= 0.501 * step:
-                matches[column] = np.log10(max(cells.std() / step, 1))
-    return matches
+    digits = (_agreement(*each, np.mean) for each in zip(row, block.T, strict=True))
+    return {column: each for column, each in enumerate(digits) if each >= 0}
+
+
+def _as_statistic(row: np.ndarray, block: np.ndarray, statistic: Callable) -> float:
+    """To how many digits every filled cell of `row` holds that statistic; -1 if one does not."""
+    total = 0.0
+    for column in np.flatnonzero(~np.isnan(row)):
+        if (digits := _agreement(row[column], block[:, column], statistic)) < 0:
+            return -1
+        total += digits
+    return total
+
+
+def _agreement(cell: float, cells: np.ndarray, statistic: Callable) -> float:
+    cells = cells[~np.isnan(cells)]
+    if len(cells) < 2 or np.isnan(cell) or abs(cell - statistic(cells)) > 0.501 * _last_place(cell):
+        return -1
+    return np.log10(max(cells.std() / _last_place(cell), 1))
 
 
 def _last_place(value: float) -> float:
@@ -163,16 +185,29 @@ def _towers(row: np.ndarray, block: np.ndarray, share: float = 0.5) -> bool:
     return bool(above.any() and above[~np.isnan(row)].mean() >= share)
 
 
-def _labelled_summary(x: np.ndarray, labels: pd.Series) -> int | None:
-    """A row with a label of its own that averages other rows, or ends the table far above them."""
+def _stale_total(x: np.ndarray) -> list[int]:
+    """A row that would be the total, had a few rows not been added or deleted since."""
+    near = _is_close(x, np.nansum(x, axis=0) - x, STALE).sum(axis=1)
+    row = int(near.argmax())
+    if len(x) > 10 and near[row] > 1 and 2 * near[row] >= np.count_nonzero(~np.isnan(x[row])):
+        return [row] if _towers(x[row], np.delete(x, row, axis=0)) else []
+    return []
+
+
+def _closing_mean(x: np.ndarray) -> list[int]:
+    return [len(x) - 1] if _as_statistic(x[-1], x[:-1], np.mean) >= CERTAIN else []
+
+
+def _labelled_summary(x: np.ndarray, labels: pd.Series) -> list[int]:
+    """A row with a label of its own that describes other rows, or ends the table far above them."""
     is_odd = ~labels.astype(str).duplicated(keep=False).to_numpy()
     names_every_row = is_odd.mean() > 0.2
-    odd = np.flatnonzero(is_odd)[-5 if names_every_row else -MOST_ROWS :]
+    odd = np.flatnonzero(is_odd)[-6 if names_every_row else -MOST_ROWS :]
+    ordinary = x[:0] if names_every_row else x[~is_odd]
     for previous, row in zip([-1, *odd], odd, strict=False):
-        blocks = [x[:row]] if names_every_row else [x[~is_odd], x[previous + 1 : row]]
-        for means in (_as_means(x[row], block) for block in blocks):
-            is_whole = len(means) == np.count_nonzero(~np.isnan(x[row]))
-            if is_whole and sum(means.values()) >= (CERTAIN if names_every_row else SUSPECT):
-                return row
-    is_stale = is_odd[-1] and not names_every_row and _towers(x[-1], x[~is_odd], share=0.6)
-    return len(x) - 1 if is_stale else None
+        blocks = [x[:row]] if names_every_row else [ordinary, x[previous + 1 : row]]
+        digits = max(_as_statistic(x[row], block, each) for block in blocks for each in STATISTICS)
+        if digits >= (CERTAIN if names_every_row else SUSPECT):
+            return [row]
+    is_far_above = is_odd[-1] and len(ordinary) and _towers(x[-1], ordinary, share=0.6)
+    return [len(x) - 1] if is_far_above else []

@@ -1,6 +1,7 @@
 """SPSS, Stata and SAS files, which know their own types, value labels and missing codes."""
 
 import io
+from typing import Any
 
 import pandas as pd
 
@@ -35,23 +36,20 @@ def read_labelled(
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
         raise InputError(f"The file cannot be read ({error}). Export it as CSV (UTF-8).") from None
     check_table_size(len(table), n_columns)
-    partly = []
+    blanks = set(origin.missing or ())
     for name, labels in about.variable_value_labels.items():
-        column = table[name].mask(table[name] == "")
-        shown = {code: labels.get(code, as_text(code)) for code in sorted(column.dropna().unique())}
-        blanks = set(origin.missing or ())
-        codes = [code for code, label in shown.items() if not {as_text(code), label} & blanks]
-        table[name] = column = column.where(column.isin(codes))
-        n_labelled = sum(code in labels for code in codes)
-        # Labels on a few values only, such as the ends of a scale, leave the column numbers.
-        if 2 * n_labelled > len(codes):
-            levels = list(dict.fromkeys(shown[code] for code in codes))
-            table[name] = pd.Categorical(column.map(shown), levels)
-            origin.codes[name] = pd.Series(codes).tolist()
-        elif n_labelled:
-            partly.append(name)
-    if origin.codes:
-        origin.notes.append(f"Value labels made categories of {quoted(origin.codes)}.")
-    if partly:
-        origin.notes.append(f"Few values of {quoted(partly)} have labels, so those were ignored.")
+        codes: dict[str, Any] = {}
+        for code in sorted(set(table[name].dropna().tolist()) - {""}):
+            label = labels.get(code, as_text(code))
+            if not {as_text(code), label} & blanks:
+                codes[f"{label} ({as_text(code)})" if label in codes else label] = code
+        column = table[name].where(table[name].isin(codes.values()))
+        labelled = {label: code for label, code in codes.items() if code in labels}
+        if 2 * len(labelled) > len(codes):
+            column = column.map({code: label for label, code in codes.items()})
+            table[name], origin.labels[name] = pd.Categorical(column, list(codes)), codes
+        else:
+            table[name], origin.labels[name] = column, labelled
+    if len(categories := table.select_dtypes("category").columns):
+        origin.notes.append(f"Value labels made categories of {quoted(categories)}.")
     return table.set_axis(range(1, len(table) + 1))

@@ -181,6 +181,7 @@ def _decimal_mark(samples: list[list[str]], separator: str) -> str | None:
     numeric = [cells for cells in samples if all(map(parse_numeral, cells))]
     columns = [Numerals(np.array(cells, dtype=object)) for cells in numeric]
     marks = {column.mark for column in columns} - {None}
-    if separator == "," and not any("," in "".join(cells) for cells in numeric):
+    has_commas = any("," in "".join(cells) for cells in numeric)
+    if separator == "," and not has_commas and not any(each.may_be_grouped for each in columns):
         return "."
     return marks.pop() if len(marks) == 1 else None

@@ -86,8 +86,10 @@ def test_labelled_totals_are_dropped_in_any_language(layout, through):
     ("rows", "named"),
     [
         (summary(CLEAN, "Mittelwert", "mean"), "Mittelwert"),
-        (pd.concat([summary(CLEAN, "ET", "std"), summary(CLEAN, "Moyenne", "mean")]), "Moyenne"),
+        (pd.concat([summary(CLEAN, "ET", "std"), summary(CLEAN, "Moyenne", "mean")]), "ET"),
         (summary(CLEAN[5:], "Stale"), "Stale"),
+        (summary(CLEAN, "Höchstwert", "max"), "Höchstwert"),
+        (summary(CLEAN, "east", "mean"), "row 61"),
         (summary(CLEAN, "east"), "row 61"),
     ],
 )
@@ -156,6 +158,7 @@ def test_measurements_are_not_taken_for_identifiers(name, values):
         (CLEAN["pressure"] * 500, [99999] * 2),
         (CLEAN["pressure"] / 5, [99.9] * 2),
         (CLEAN["pressure"], [-1] * 2),
+        (CLEAN["pressure"], [-32768] * 2),
         (CLEAN["pressure"] % 5 + 1, [9] * 4),
     ],
 )
@@ -175,7 +178,13 @@ def test_nines_among_their_neighbours_are_measurements(values):
 
 @pytest.mark.parametrize(
     "levels",
-    [("AA", "Aa", "aa"), ("AaBb", "AABB", "aabb"), ("M", "m", "F"), ("EU", "NA", "APAC")],
+    [
+        ("AA", "Aa", "aa"),
+        ("AaBb", "AABB", "aabb"),
+        ("M", "m", "F"),
+        ("Cre/Cre", "Cre/cre", "WT"),
+        ("EU", "NA", "APAC"),
+    ],
 )
 def test_doubtful_codes_are_refused_unless_taken_as_they_are(levels):
     table = CLEAN.assign(ward=np.repeat(levels, N // 3))
@@ -224,10 +233,45 @@ def test_opendocuments_durations_are_numbers():
     assert_clean(select(CLEAN.assign(pressure=waits), "y", Full()), "seconds")
 
 
-def test_two_units_are_refused():
-    table = CLEAN.assign(pressure=[f"{p} mmHg" for p in CLEAN["pressure"]])
-    table.loc[4, "pressure"] = "17 kPa"
-    assert '"17 kPa" in data row 5' in str(refusal(table))
+@pytest.mark.parametrize(
+    ("form", "stray"),
+    [("{} mmHg", "17 kPa"), ("{}%", "0.36"), ("${}", "€120"), ("{}.5", "12,3456")],
+)
+def test_two_notations_in_a_column_are_refused(form, stray):
+    table = CLEAN.assign(pressure=list(map(form.format, CLEAN["pressure"])))
+    table.loc[4, "pressure"] = stray
+    assert f'"{stray}" in data row 5' in str(refusal(saved(table)))
+
+
+def test_figures_that_are_not_numbers_do_not_become_a_category():
+    times = [f"3:{10 + row % 25}" for row in range(N)]
+    assert "look like measurements" in str(refusal(CLEAN.assign(time=times)))
+
+
+def test_a_stale_total_is_refused_wherever_it_stands():
+    table = pd.concat(
+        [summary(CLEAN, "Total"), CLEAN[1:].assign(ward=CLEAN.index[1:].map("P{}".format))]
+    )
+    assert '"Total"' in str(refusal(saved(table)))
+
+
+def test_the_note_on_an_event_names_every_other_value():
+    selection = select(CLEAN.assign(y=[-9, *COIN[1:]]), "y", Full(), event=1)
+    assert '"-9" (1) and "0"' in selection.notes[0]
+
+
+def test_value_labels_among_numbers_are_refused_unless_they_mark_the_ends(tmp_path):
+    def labelled(table, **labels):
+        pyreadstat.write_sav(table, str(tmp_path / "a.sav"), variable_value_labels=labels)
+        return read_table(tmp_path / "a.sav")
+
+    refused = labelled(CLEAN.assign(age=[97, *CLEAN["age"][1:]]), age={97: "Refused"})
+    assert '97 ("Refused")' in str(refusal(refused))
+    ends = {int(CLEAN["age"].min()): "youngest", int(CLEAN["age"].max()): "oldest"}
+    assert_clean(select(labelled(CLEAN, age=ends), "y", Full()))
+    every = labelled(CLEAN, age={age: f"aged {age}" for age in range(100)})
+    assert_clean(selection := select(every, "y", Full(), as_is="age"))
+    assert selection.predict(every).tolist() == pytest.approx(FIT.fittedvalues.tolist())
 
 
 def test_lists_of_choices_are_not_decimals():

@@ -144,6 +144,7 @@ def test_headers_come_back_as_typed(names):
         ("x;y\n1'234.5;1\n2;2\n", [1234.5, 2]),
         ("x;y\n12,5 %;1\n3%;2\n", [12.5, 3]),
         ('x,y\n"$1,200.50",1\n-$3,2\n', [1200.5, -3]),
+        ('x,y\n"$(1,200.50)",1\n$3,2\n', [-1200.5, 3]),
         ("x,y\ninf,1\n-Inf,2\n1,3\n", [np.inf, -np.inf, 1]),
         ("x;y\n0,5;1\n<0,1;2\n2;3\noops;4\n1,5;5\n", [0.5, "<0,1", 2.0, "oops", 1.5]),
         ("x,y\n0.5,1\n12%,2\n0.25,3\n", [0.5, "12%", 0.25]),
@@ -183,6 +184,7 @@ def test_options_settle_what_the_file_cannot():
 REFUSALS = {
     "duplicate names: 'x'": "x,y,x \n1,2,3\n",
     '"x" holds "1,234".*thousands or decimals.*decimal=': 'x,y\n"1,234",1\n5,2\n',
+    'holds "1.238 €"': "x,y\n896 €,1\n1.238 €,2\n",
     'holds "1.234"': "x;y\n1.234;1\n5;2\n",
     "Line 3 has 2 cell": "x,y,z\n1,2,3\n4,5\n6,7,8\n",
     "Line 4 has 4 cell": "x,y,z\n1,2,3\n4,5,6\n6,7,8,9\n",
@@ -360,7 +362,7 @@ def test_value_labels_make_categories_in_the_order_of_their_codes(write, tmp_pat
     assert list(read["ward"].cat.categories) == ["West", "East", "3"]
     assert read["ward"].cat.codes.tolist() == [0, 1, 2, -1, 0]
     assert read["pain"].tolist() == [0, 3, 5, 7, 10]
-    assert '"ward"' in notes(read) and '"pain"' in notes(read)
+    assert '"ward"' in notes(read)
 
 
 def test_a_files_own_missing_codes_are_missing(tmp_path):

@@ -55,6 +55,7 @@ def test_an_empty_model_predicts_the_mean():
         (TABLE.drop(columns="b"), 'no column "b"'),
         (TABLE.assign(site="moon"), '"moon" in data rows 1.*knows only "east"'),
         (TABLE.assign(a="high"), '"high" in data rows 1'),
+        (TABLE.assign(a="1:10:00"), "in one unit"),
         (TABLE[:1].assign(a=9999), "code for missing"),
         (TABLE.to_numpy(), "DataFrame"),
     ],
