@@ -23,5 +23,4 @@ dependencies:
   - pip
   - pip:
       - clevercsv==0.8.*
-      - jupyterlab-deck==0.2.*
       - python-calamine==0.12.*

@@ -13,7 +13,7 @@ extensions = ["myst_nb", "lesson_pages"]
 
 # The source is the whole repository, so a link that works on GitHub works in the book.
 root_doc = "docs/index"
-include_patterns = ["README.md", "docs/*.md", "notebooks/*.ipynb"]
+include_patterns = ["README.md", "docs/*.md", "notebooks/[0-9]*.ipynb"]
 exclude_patterns = [".*", "build", "dist", "my-lessons"]
 
 nb_execution_mode = "off"  # the tests have checked the stored outputs

@@ -12,6 +12,7 @@ from helpers.studies.optimism import optimism
 from helpers.studies.selection import select
 from helpers.studies.selective import selective_p_values
 from helpers.studies.simulation import simulate
+from helpers.views.explore import explore
 from helpers.views.report import audit
 
 __all__ = [
@@ -27,6 +28,7 @@ __all__ = [
     "audit",
     "bootstrap",
     "double_bootstrap",
+    "explore",
     "load_diabetes",
     "load_hepatitis",
     "optimism",

@@ -1,33 +1,24 @@
 """The `stepwise-lessons` command: copy the lessons to a folder, and open JupyterLab there."""
 
 import argparse
+import json
 import os
 import secrets
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib.metadata import version
+from itertools import count
 from pathlib import Path
 
 import nbformat
+from nbformat import NotebookNode
 
-FIRST_LESSON = "00_start_here.ipynb"
+from helpers.editions import LEARNER, LECTURER, RECORD, STUDENT, edition, lessons, masters
+
+TALK = "talk.ipynb"
 # Lets an upload of 200 MB reach the kernel. By default, the server drops one over 10 MB unheard.
 SERVER_CONFIG = Path(__file__).resolve().parent / "jupyter"
-
-
-def lessons() -> list[Path]:
-    """The notebooks: inside the package in a wheel, and beside it in a checkout."""
-    package = Path(__file__).resolve().parent
-    folder = package / "notebooks"
-    return sorted(
-        (folder if folder.is_dir() else package.parent / "notebooks").glob("[0-9]*.ipynb")
-    )
-
-
-def without_solutions(lesson: bytes) -> bytes:
-    notebook = nbformat.reads(lesson.decode(), as_version=4)
-    notebook.cells = [c for c in notebook.cells if "solution" not in c.metadata.get("tags", [])]
-    return (nbformat.writes(notebook) + "\n").encode()
 
 
 def write_new(path: Path, content: bytes) -> bool:
@@ -50,31 +41,59 @@ def write_new(path: Path, content: bytes) -> bool:
         draft.unlink(missing_ok=True)
 
 
-def copy_lessons(folder: Path, student: bool = False) -> None:
-    """Copy the lessons that the folder lacks, and say what became of each."""
+def copy_lessons(folder: Path, kind: str) -> list[str]:
+    """Give the folder the current edition of each lesson, and return their names there."""
     folder.mkdir(parents=True, exist_ok=True)
     print(f"Lessons in {folder}")
-    for lesson in lessons():
-        content = without_solutions(lesson.read_bytes()) if student else lesson.read_bytes()
-        target = folder / lesson.name
-        if write_new(target, content):
-            outcome = "copied without solutions" if student else "copied"
-        elif os.access(target, os.R_OK) and target.is_file() and target.read_bytes() == content:
-            outcome = "left alone: already up to date"
+    sources = [*lessons(), *([masters() / TALK] if kind == LECTURER else [])]
+    editions = {master.name: edition(master, kind) for master in sources}
+    names = {name: _place(folder, name, notebook) for name, notebook in editions.items()}
+    for name, notebook in editions.items():
+        _relink(notebook, names)
+        is_beside = names[name] != name
+        if is_beside:
+            notebook.cells[
+                0
+            ].source += f"\n\n*This is a new edition. Your earlier `{name}` is unchanged.*"
+        if not write_new(folder / names[name], f"{nbformat.writes(notebook)}\n".encode()):
+            outcome = (
+                f"left alone: you have this edition{f', as {names[name]}' if is_beside else ''}"
+            )
+        elif is_beside:
+            warning = ", and may hold solutions" if kind == STUDENT else ""
+            outcome = f"left alone{warning}. The new edition is beside it: {names[name]}"
         else:
-            outcome = "left alone: yours differs" + (", and may hold solutions" if student else "")
-        print(f"  {lesson.name:36} {outcome}")
+            outcome = "copied"
+        print(f"  {name:36} {outcome}")
     print("For a fresh copy of a lesson, rename yours and run this again.", flush=True)
+    return list(names.values())
 
 
-def open_lab(folder: Path, options: Sequence[str]) -> None:
+def _place(folder: Path, name: str, notebook: NotebookNode) -> str:
+    """The file that already holds this edition, edited or not; or else the first free name."""
+    stem = name.removesuffix(".ipynb")
+    for path in [folder / name, *sorted(folder.glob(f"{stem}_edition_*.ipynb"))]:
+        with suppress(OSError, ValueError, LookupError, TypeError):  # not a notebook of ours
+            if json.loads(path.read_bytes())["metadata"][RECORD] == notebook.metadata[RECORD]:
+                return path.name
+    names = (f"{stem}_edition_{number}.ipynb" if number > 1 else name for number in count(1))
+    return next(free for free in names if not os.path.lexists(folder / free))
+
+
+def _relink(notebook: NotebookNode, names: dict[str, str]) -> None:
+    for cell in notebook.cells:
+        for old, new in names.items():
+            cell.source = cell.source.replace(f"]({old}", f"]({new}")
+
+
+def open_lab(folder: Path, first: str, options: Sequence[str]) -> None:
     # Use this installation's kernel, which has `helpers`, even if the user has registered another.
     os.environ.setdefault("JUPYTER_PREFER_ENV_PATH", "1")
     folders = [os.environ.get("JUPYTER_CONFIG_PATH"), str(SERVER_CONFIG)]
     os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(filter(None, folders))
     from jupyterlab.labapp import LabApp
 
-    ours = [f"--ServerApp.root_dir={folder}", f"--LabApp.default_url=/lab/tree/{FIRST_LESSON}"]
+    ours = [f"--ServerApp.root_dir={folder}", f"--LabApp.default_url=/lab/tree/{first}"]
     # In a container root is often the only user. The server still wants its token, on localhost.
     LabApp.launch_instance([*ours, "--allow-root", *options])
 
@@ -96,7 +115,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
         help="where your copies live (default: %(default)s)",
     )
     parser.add_argument("--copy-only", action="store_true", help="do not open JupyterLab")
-    parser.add_argument("--student", action="store_true", help="leave out the exercises' solutions")
+    kinds = parser.add_mutually_exclusive_group()
+    for kind, effect in {
+        STUDENT: "leave out the exercises' solutions",
+        LECTURER: "include every output and solution, and the 50-minute talk",
+    }.items():
+        kinds.add_argument(f"--{kind}", action="store_const", const=kind, dest="kind", help=effect)
     parser.add_argument(
         "--version", action="version", version=f"%(prog)s {version('stepwise-lessons')}"
     )
@@ -108,7 +132,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if os.path.lexists(folder) and not os.path.isdir(folder):
         sys.exit(f"{folder} exists, and is not a folder. Name another folder.")
     try:
-        copy_lessons(folder, options.student)
+        first, *_ = copy_lessons(folder, options.kind or LEARNER)
     except OSError as error:
         sys.exit(f"Cannot copy the lessons to {folder}: {error.strerror}. Name another folder.")
     except KeyboardInterrupt:
@@ -116,4 +140,4 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if not options.copy_only:
         if not os.access(folder, os.W_OK):
             print("This folder is read-only, so JupyterLab cannot save your work.", flush=True)
-        open_lab(folder, arguments[split + 1 :])
+        open_lab(folder, first, arguments[split + 1 :])

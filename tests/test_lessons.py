@@ -3,7 +3,7 @@
 import nbformat
 import pytest
 
-from helpers.launch import lessons
+from helpers.editions import lessons
 
 
 @pytest.fixture(params=lessons(), ids=lambda path: path.stem)

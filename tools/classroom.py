@@ -23,7 +23,7 @@ import pandas as pd
 import psutil
 from jupyter_client import AsyncKernelManager
 
-from helpers.launch import lessons
+from helpers.editions import lessons
 
 Message = dict[str, Any]
 
@@ -33,7 +33,6 @@ class Controls:
     """One explorer's widgets, by the ids that its kernel gave them."""
 
     sliders: dict[str, dict[str, Any]] = field(default_factory=dict)
-    run: str | None = None
     picture: str | None = None
 
 
@@ -67,16 +66,10 @@ class Learner:
             state["index"] = int(self.rng.choice([step for step in steps if step in positions]))
             started = time.perf_counter()
             replies = await self._send(slider, method="update", state={"index": state["index"]})
-            if explorer.run:
-                replies = await self._send(
-                    explorer.run, method="custom", content={"event": "click"}
-                )
             # An impossible setting, or one that leaves the picture as it was, sends no picture.
             if any(reply["content"].get("comm_id") == explorer.picture for reply in replies):
-                what = "Run" if explorer.run else "slider"
-                self.measures.append(
-                    (f"{what} to picture, ms", 1000 * (time.perf_counter() - started))
-                )
+                waited = 1000 * (time.perf_counter() - started)
+                self.measures.append(("slider to first picture, ms", waited))
 
     def weigh(self) -> None:
         process = psutil.Process(self.manager.provisioner.pid)
@@ -106,7 +99,7 @@ class Learner:
                 continue
             if reply["msg_type"] == "error":
                 raise RuntimeError(f"{content['ename']}: {content['evalue']}")
-            if reply["msg_type"] == "comm_msg" and "the fault is ours" in str(content):
+            if reply["msg_type"] == "comm_msg" and "Traceback" in str(content):
                 raise RuntimeError(content["data"]["state"]["value"])
             if content.get("execution_state") == "idle":
                 return replies
@@ -119,8 +112,6 @@ class Learner:
             widget, state = opened["comm_id"], opened["data"]["state"]
             if len(state.get("_options_labels", ())) > 1:
                 controls.sliders[widget] = state
-            elif state.get("description") == "Run":
-                controls.run = widget
             elif state["_model_name"] == "ImageModel" and controls.sliders:
                 controls.picture = widget
                 self.explorers.append(controls)

@@ -40,10 +40,10 @@ def uncached(kind: type[Explorer]) -> type[Explorer]:
     caches = [each for each in module if hasattr(each, "cache_clear")]
 
     class Uncached(kind):
-        def refresh(self) -> None:
+        def _work(self, gradually: bool) -> Any:
             for cache in caches:
                 cache.cache_clear()
-            self.seed = self.first_seed = self.seed + 1
-            super().refresh()
+            self.seed += 1
+            return super()._work(gradually)
 
     return Uncached

@@ -27,7 +27,7 @@ from helpers.views.figures import WIDGET_VIEW
 
 NOTEBOOKS = Path(__file__).resolve().parents[1] / "notebooks"
 SCREEN = {"width": 1280, "height": 720}
-PATIENCE = 180  # seconds; generous, since only a failure ever waits this long
+PATIENCE = 120  # seconds; generous, since only a failure ever waits this long
 PANEL = "window.jupyterapp.shell.currentWidget"
 
 expect.set_options(timeout=30_000)
@@ -72,19 +72,23 @@ class Lab:
 
     page: Page
 
-    def __init__(self, browser: Browser, url: str, token: str, folder: Path) -> None:
-        self.browser, self.url, self.token, self.folder = browser, url, token, folder
+    def __init__(self, browser: Browser, server: "Server") -> None:
+        self.browser, self.server, self.folder = browser, server, server.folder
         self._tab = None
 
-    def open(self, name: str, dark: bool = False, screen: dict[str, int] = SCREEN) -> None:
+    def open(
+        self, name: str, dark: bool = False, screen: dict[str, int] = SCREEN, scale: int = 1
+    ) -> None:
         """Show a notebook, unrun, with a new kernel. Any earlier one is closed."""
         self.close()
         self.page = self._tab = self.browser.new_page(
-            viewport=screen, color_scheme="dark" if dark else "light"
+            viewport=screen, device_scale_factor=scale, color_scheme="dark" if dark else "light"
         )
         self.page.set_default_timeout(PATIENCE * 1000)
         workspace = secrets.token_hex(4)  # a new one, so that no earlier tab is restored
-        self.page.goto(f"{self.url}lab/workspaces/{workspace}/tree/{name}?token={self.token}")
+        self.page.goto(
+            f"{self.server.url}lab/workspaces/{workspace}/tree/{name}?token={self.server.token}"
+        )
         self.page.locator(".jp-Notebook .jp-Cell").first.wait_for()
         self.page.locator("#jupyterlab-splash").wait_for(state="detached")
         self.page.wait_for_function(
@@ -98,11 +102,9 @@ class Lab:
             self._tab.evaluate("window.jupyterapp?.serviceManager.sessions.shutdownAll()")
             self._tab.close()
             self._tab = None
-        # The deck saves "presenting" as a setting, and the next tab would start that way.
-        shutil.rmtree(self.folder.parent / "settings" / "@deathbeds", ignore_errors=True)
 
     def command(self, name: str, **arguments: Any) -> None:
-        """Run a JupyterLab command, such as "deck:start", and wait for it."""
+        """Run a JupyterLab command, such as "docmanager:save", and wait for it."""
         self.page.evaluate(
             "async ([name, args]) => { await window.jupyterapp.commands.execute(name, args) }",
             [name, arguments],
@@ -132,19 +134,22 @@ class Lab:
                 self.page.evaluate(f"void {PANEL}.content.scrollToItem({index}, 'start')")
                 yield self._cell(index)
 
-    def slides(self) -> Iterator[Locator]:
-        """Present the notebook from its start, and yield the cells of each slide in turn."""
-        self.page.evaluate(f"{PANEL}.content.activeCellIndex = 0")
-        self.command("deck:start")
-        kinds = [cell["metadata"].get("slideshow", {}).get("slide_type") for cell in self._models()]
-        shown = [index for index, kind in enumerate(kinds) if kind not in ("skip", "notes")]
-        for index, following in zip(shown, [*shown[1:], None], strict=True):
-            if following is None or kinds[following] in ("slide", "subslide"):
-                # Going to a slide's last cell shows all its fragments.
-                self.page.evaluate(f"{PANEL}.content.activeCellIndex = {index}")
-                expect(self._cell(index)).to_contain_class("jp-deck-mod-visible")
-                self.settle()
-                yield self.page.locator(".jp-Cell.jp-deck-mod-onscreen")
+    def menu(self, *path: str) -> None:
+        """Click through the menu bar."""
+        self.page.get_by_role("menuitem", name=path[0], exact=True).click()
+        for label in path[1:]:
+            self.page.locator(".lm-Menu").get_by_text(label, exact=True).click()
+
+    def slides(self, key: str = "ArrowRight") -> Iterator[Locator]:
+        """Press Present, and then this key. Yield the cells of each slide in turn."""
+        self.page.locator(".jp-Toolbar").get_by_text("Present", exact=True).click()
+        deck = self.page.locator(".stepwise-deck")
+        count = int(deck.get_attribute("data-slide").split("/")[1])
+        for number in range(1, count + 1):
+            expect(deck).to_have_attribute("data-slide", f"{number} / {count}")
+            self.settle()
+            yield self.page.locator(".stepwise-on-slide")
+            self.page.keyboard.press(key)
 
     def settle(self) -> None:
         """Wait until the notebook's layout has held still for several frames."""
@@ -183,10 +188,8 @@ class Lab:
         self.pixels(picture)
         address, position = picture.get_attribute("src"), handle.get_attribute("aria-valuenow")
         at_end = position == handle.get_attribute("aria-valuemax")
-        handle.press("ArrowLeft" if at_end else "ArrowRight")
+        handle.press("ArrowDown" if at_end else "ArrowUp")
         expect(handle).not_to_have_attribute("aria-valuenow", position)
-        if (run := explorer.get_by_role("button", name="Run", exact=True)).count():
-            run.click()
         expect(picture).not_to_have_attribute("src", address)
 
     def _cell(self, index: int) -> Locator:
@@ -196,15 +199,15 @@ class Lab:
         return self.page.evaluate(f"{PANEL}.model.toJSON().cells")
 
 
-@contextmanager
-def start_lab(notebooks: Path = NOTEBOOKS) -> Iterator[Lab]:
+class Server:
     """Nothing of the user's is read or changed: settings, workspaces and trust are temporary."""
-    with TemporaryDirectory() as temporary, start_chromium() as browser:
-        home, token = Path(temporary), secrets.token_hex(24)
-        folder = shutil.copytree(notebooks, home / "lessons")
+
+    def __init__(self, home: Path, notebooks: Path) -> None:
+        self.home, self.token = home, secrets.token_hex(24)
+        self.folder = shutil.copytree(notebooks, home / "lessons")
         _write_settings(home / "settings")
-        environment = os.environ | {
-            "JUPYTER_TOKEN": token,
+        self.environment = os.environ | {
+            "JUPYTER_TOKEN": self.token,
             "JUPYTER_CONFIG_DIR": str(home / "config"),
             "JUPYTER_CONFIG_PATH": str(SERVER_CONFIG),
             "JUPYTER_DATA_DIR": str(home / "data"),
@@ -215,27 +218,36 @@ def start_lab(notebooks: Path = NOTEBOOKS) -> Iterator[Lab]:
             "OPENBLAS_NUM_THREADS": "1",
             "OMP_NUM_THREADS": "1",
         }
-        # Trusted, as on Binder. Only then would a saved widget show its error.
-        trust = [sys.executable, "-m", "jupyter", "trust"]
-        if lessons := list(folder.glob("*.ipynb")):
-            subprocess.run([*trust, *lessons], env=environment, check=True, capture_output=True)
-        with (home / "server.log").open("w") as log:
-            server = subprocess.Popen(
-                [sys.executable, "-m", "jupyterlab", *SERVER_OPTIONS, folder],
-                env=environment,
+
+    def start(self) -> None:
+        with (self.home / "server.log").open("w") as log:
+            self.process = subprocess.Popen(
+                [sys.executable, "-m", "jupyterlab", *SERVER_OPTIONS, self.folder],
+                env=self.environment,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
             )
+        self.url = _address(self.process, self.home)
+
+    def stop(self) -> None:
+        self.process.terminate()  # it ends its kernels on the way out
         try:
-            yield Lab(browser, _address(server, home), token, folder)
+            self.process.wait(30)
+        except subprocess.TimeoutExpired:
+            self.process.kill()
+
+
+@contextmanager
+def start_lab(notebooks: Path = NOTEBOOKS) -> Iterator[Lab]:
+    with TemporaryDirectory() as home, start_chromium() as browser:
+        server = Server(Path(home), notebooks)
+        try:
+            server.start()
+            yield Lab(browser, server)
         finally:
             browser.close()  # an open tab would hold the server up
-            server.terminate()  # it ends its kernels on the way out
-            try:
-                server.wait(30)
-            except subprocess.TimeoutExpired:
-                server.kill()
+            server.stop()
 
 
 def _write_settings(folder: Path) -> None:
@@ -249,7 +261,7 @@ def _address(server: subprocess.Popen, home: Path) -> str:
     """The server picks a free port, and writes it down when it is ready."""
     deadline = time.monotonic() + PATIENCE
     while server.poll() is None and time.monotonic() < deadline:
-        for record in (home / "runtime").glob("jpserver-*.json"):
+        for record in (home / "runtime").glob(f"jpserver-{server.pid}.json"):
             with suppress(json.JSONDecodeError):  # half written
                 return json.loads(record.read_text())["url"]
         time.sleep(0.1)

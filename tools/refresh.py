@@ -15,25 +15,7 @@ NOTEBOOKS = Path(__file__).resolve().parents[1] / "notebooks"
 README_FIGURE = NOTEBOOKS.parent / "docs" / "false-findings.png"
 KERNEL = {"name": "python3", "display_name": "Python 3 (ipykernel)", "language": "python"}
 
-# What jupyterlab-deck applies while presenting, and only then.
-SLIDE_STYLE = {
-    "--jp-content-font-size1": "18px",
-    "--jp-code-font-size": "15px",
-    "--jp-content-line-height": "1.45",
-    # JupyterLab's blank space after the last cell would scroll slides off the top.
-    "& .jp-WindowedPanel-outer::after": {"display": "none"},
-    # This unseen strip would lie over an explorer's Run button, and fold the output when clicked.
-    "& .jp-OutputArea-promptOverlay": {"display": "none"},
-    "& .jp-Collapser": {"visibility": "hidden"},
-    "& .jp-OutputArea .jp-RenderedMarkdown": {"font-size": "15px"},
-    "& .jp-OutputArea table": {"font-size": "15px"},
-    "#main:has(&), #jp-main-dock-panel:has(&)": {"background": "var(--jp-layout-color0)"},
-}
-METADATA = {
-    "kernelspec": KERNEL,
-    "language_info": {"name": "python"},
-    "@deathbeds/jupyterlab-fonts": {"styles": {":root": {"&.jp-Deck": SLIDE_STYLE}}},
-}
+METADATA = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
 
 
 def refresh(path: Path) -> None:
@@ -48,8 +30,7 @@ def refresh(path: Path) -> None:
         resources={"metadata": {"path": path.parent}},
     ).execute()
     # A saved widget opens as "model not found", and its state could hold an uploaded file.
-    notebook.metadata.pop("widgets", None)
-    notebook.metadata.update(METADATA)
+    notebook.metadata = nbformat.from_dict(METADATA)
     for cell in notebook.cells:
         for output in cell.get("outputs", []):
             output.get("data", {}).pop(WIDGET_VIEW, None)

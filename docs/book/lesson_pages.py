@@ -17,6 +17,8 @@ def fold_solutions(app: Sphinx, page: str, source: list[str]) -> None:
     notebook = json.loads(source[0])
     for cell in notebook["cells"]:
         metadata = cell["metadata"]
+        if "check" in metadata.get("tags", []):
+            metadata["tags"].append("remove-cell")
         if cell["cell_type"] == "code" and "solution" in metadata.get("tags", []):
             metadata["tags"].append("hide-cell")
             metadata["mystnb"] = {"code_prompt_show": "Solution", "code_prompt_hide": "Solution"}

@@ -1,6 +1,6 @@
 """Run a rule on thousands of fresh studies from a known world."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import cast
@@ -18,7 +18,7 @@ from helpers.engine.rules import Rule, check_rule
 from helpers.engine.samples import Summaries, linear_block_size
 from helpers.errors import InputError, Seed, generator
 from helpers.limits import check_reruns
-from helpers.studies.progress import Progress, blocks
+from helpers.studies.progress import Progress, blocks, silent
 from helpers.studies.selection import check_enough_rows
 
 
@@ -121,17 +121,31 @@ def simulate(
     progress: Progress = None,
 ) -> Runs:
     """Run the rule on `n_runs` fresh studies. One seed gives every rule the same studies."""
+    return next(simulate_in_parts(world, rule, [n_runs], keep, rng, progress))
+
+
+def simulate_in_parts(
+    world: World,
+    rule: Rule,
+    sizes: Iterable[int],
+    keep: Names = (),
+    rng: Seed = None,
+    progress: Progress = silent,
+) -> Iterator[Runs]:
+    """The studies of `simulate`, so many at a time."""
     if not isinstance(world, World):
         raise InputError(f"world must be a World, such as World(n=100, p=10); got {world!r}.")
     check_rule(rule)
-    check_reruns("n_runs", n_runs, world.p)
     kept = np.isin(world.terms, [str(name) for name in known_names(keep, world.terms, "keep")])
     check_enough_rows(rule, world.n, np.ones(world.p, dtype=int), kept)
 
     def choose(studies: Summaries, block: slice) -> LinearModels:
         return cast(LinearModels, rule.run(studies, kept).models)
 
-    return _run(world, rule, n_runs, choose, generator(rng).spawn(2), progress)
+    streams = generator(rng).spawn(2)
+    for n_runs in sizes:
+        check_reruns("n_runs", n_runs, world.p)
+        yield _run(world, rule, n_runs, choose, streams, progress)
 
 
 def _run(

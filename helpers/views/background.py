@@ -10,6 +10,8 @@ PAUSE = 0.003  # seconds; long enough for the kernel to take in a waiting click
 class Background:
     """Runs one generator at a time, a step to each turn of the event loop.
 
+    A step may yield the seconds to wait before the next.
+
     Hold `lock` to change what the work touches: Jupyter runs cells on one thread, and may run
     widgets' callbacks on another.
     """
@@ -45,12 +47,12 @@ class Background:
     def _turn(self, work: Generator, loop: asyncio.AbstractEventLoop) -> None:
         with self.lock:
             if self._work is work:
-                self._step(work)
-                loop.call_later(PAUSE, self._turn, work, loop)
+                loop.call_later(self._step(work) or PAUSE, self._turn, work, loop)
 
-    def _step(self, work: Generator) -> None:
+    def _step(self, work: Generator) -> float | None:
         try:
-            next(work)
+            return next(work)
         except StopIteration:
             if self._work is work:
                 self._work = None
+            return None

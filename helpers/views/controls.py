@@ -16,32 +16,27 @@ class Slider:
     options: Sequence[Any]
     value: Any
 
+    kind = widgets.SelectionSlider
+
     def widget(self, value: Any) -> widgets.Widget:
-        return widgets.SelectionSlider(
-            options=[(_shown(option), option) for option in self.options],
-            value=value,
-            description=self.label,
-            continuous_update=True,
-            style={"description_width": "170px"},
-            layout={"width": "440px", "max_width": "98%"},
-        )
+        options = [(_shown(option), option) for option in self.options]
+        return self.kind(options=options, value=value, description=self.label)
 
 
 class Choice(Slider):
     """A menu, for options that have no order."""
 
-    def widget(self, value: Any) -> widgets.Widget:
-        slider = super().widget(value)
-        shared = {name: getattr(slider, name) for name in ("options", "description", "style")}
-        return widgets.Dropdown(value=value, layout=slider.layout, **shared)
+    kind = widgets.Dropdown
 
 
 def _shown(option: Any) -> str:
-    return f"{option:,g}" if isinstance(option, int | float) else str(option)
+    if isinstance(option, float):
+        return f"{option:,g}"
+    return f"{option:,}" if type(option) is int else getattr(option, "__name__", str(option))
 
 
 def evenly(low: float, high: float, step: float) -> list[float]:
-    return [round(float(value), 6) + 0.0 for value in np.arange(low, high + step / 2, step)]
+    return [round(float(value), 10) + 0.0 for value in np.arange(low, high + step / 2, step)]
 
 
 def sample_size(value: int = 100, low: int = 20, high: int = 5000) -> Slider:

@@ -1,67 +1,59 @@
 """The one explorer mechanism: controls in, a picture and a sentence out."""
 
+import time
+import traceback
 from abc import ABC, abstractmethod
+from collections.abc import Generator, Iterable, Iterator
 from html import escape
-from io import BytesIO
-from threading import RLock
+from itertools import accumulate, pairwise
 from typing import Any, ClassVar, TypeVar
 
 import ipywidgets as widgets
+import numpy as np
 from matplotlib.artist import Artist
-from PIL import Image
+from numpy.typing import ArrayLike
 
 from helpers.errors import InputError
+from helpers.views.background import Background
 from helpers.views.controls import Slider
 from helpers.views.figures import new_figure, publish
-from helpers.views.style import HEIGHT, WIDTH
+from helpers.views.page import panel, row, status, text
+from helpers.views.picture import Painter, as_png, runs_off_the_axes
+from helpers.views.style import HEIGHT
 
 N_STUDIES = 2000  # behind each picture of a sampling distribution
+# In seconds. Work waits for a moment after a move, since another is likely to follow.
+BEFORE_REFINING, BETWEEN_PICTURES, BEFORE_SHARPENING = 0.1, 0.2, 0.3
+SHARP = 2  # pixels to a screen's point
 
 AnArtist = TypeVar("AnArtist", bound=Artist)
-
-
-def sentence(text: str) -> str:
-    """HTML that shows any text as typed."""
-    return f'<div role="status" style="line-height:1.4;max-width:{WIDTH}px">{escape(text)}</div>'
-
-
-def explain(error: Exception) -> str:
-    """An exception in a callback is invisible unless we put it on the page."""
-    if isinstance(error, InputError):
-        return str(error)
-    return f"Something went wrong, and the fault is ours: {type(error).__name__}: {error}"
 
 
 class Explorer(ABC):
     """A subclass lists its `controls`, lays out a figure once, and updates it in `draw`.
 
-    Only artists passed to `live` are redrawn, over a cached picture of the rest. That picture is
-    renewed when an axis changes its limits, which is slow: hold them still where you can.
+    Changing only the artists that were passed to `live` is quick. Any other change, such as to an
+    axis's limits, has the whole figure drawn again.
     """
 
     controls: ClassVar[dict[str, Slider]]
     caption: ClassVar[str]
     height: ClassVar[int] = HEIGHT
-    slow: ClassVar[bool] = False  # can take over a second: wait for Run, and show progress
 
     def __init__(self, seed: int = 1, **settings: Any) -> None:
         """`settings` override where the controls start."""
-        for name, value in settings.items():
-            if name not in self.controls:
-                raise InputError(f"There is no control {name!r}. Try {', '.join(self.controls)}.")
-            if value not in self.controls[name].options:
-                raise InputError(f"{name} must be one of {self.controls[name].options}.")
+        self._check(settings)
         self.start = {name: control.value for name, control in self.controls.items()} | settings
         self.first_seed = self.seed = seed
         self.numbers = ""
-        self.error: Exception | None = None
-        self._live: list[Artist] = []
-        self._limits: object = None
-        self._lock, self._paused = RLock(), False  # callbacks may come on another thread
+        self.error: BaseException | None = None
+        self._background, self._paused = Background(), False
         self.figure = new_figure(self.height)
+        self._painter = Painter(self.figure)
         self.lay_out()
         self._build_widgets()
         self.refresh()
+        self._painter.paint(1)  # so that the first move finds its background ready
 
     @abstractmethod
     def lay_out(self) -> None:
@@ -69,96 +61,162 @@ class Explorer(ABC):
 
     @abstractmethod
     def draw(self, *args: Any, **settings: Any) -> str:
-        """Update the live artists, drawing from `self.seed`. Return the key numbers, in words."""
+        """Update the figure, drawing from `self.seed`. Return the key numbers, in words."""
 
     def live(self, artist: AnArtist) -> AnArtist:
         artist.set_animated(True)
-        self._live.append(artist)
+        self._painter.live.append(artist)
         return artist
-
-    def progress(self, done: int, total: int) -> None:
-        """A slow explorer passes this to its studies, or calls it."""
-        self.bar.value = done / total
 
     @property
     def settings(self) -> dict[str, Any]:
         return {name: widget.value for name, widget in self.widgets.items()}
 
     def set(self, **settings: Any) -> None:
-        """Move several controls, and draw once."""
-        with self._lock:
+        """Move several controls, and draw the finished picture before returning."""
+        self._move(settings)
+        self.refresh()
+
+    def refresh(self) -> None:
+        with self._background.lock:
+            self._background.start(self._work(gradually=False))
+            self._background.finish()
+
+    def reset(self) -> None:
+        self.seed = self.first_seed
+        self._move(self.start)
+        self._moved()
+
+    def new_data(self) -> None:
+        self.seed += 1
+        self._moved()
+
+    def _check(self, settings: dict[str, Any]) -> None:
+        for name, value in settings.items():
+            if name not in self.controls:
+                raise InputError(f"There is no control {name!r}. Try {', '.join(self.controls)}.")
+            if value not in self.controls[name].options:
+                raise InputError(f"{name} must be one of {self.controls[name].options}.")
+
+    def _move(self, settings: dict[str, Any]) -> None:
+        self._check(settings)
+        with self._background.lock:
             self._paused = True
             try:
                 for name, value in settings.items():
                     self.widgets[name].value = value
             finally:
                 self._paused = False
-            self.refresh()
 
-    def reset(self) -> None:
-        self.seed = self.first_seed
-        self.set(**self.start)
+    def _moved(self, change: object = None) -> None:
+        if not self._paused:
+            self._background.start(self._work(gradually=True))
 
-    def new_data(self) -> None:
-        self.seed += 1
-        self.refresh()
+    def _drawings(self, gradually: bool) -> Iterator[tuple[str, str] | None]:
+        """Each time the figure is updated, its numbers and what is still to come; else None."""
+        yield self.draw(**self.settings), ""
 
-    def refresh(self) -> None:
-        with self._lock:
-            self.bar.value = 0
-            try:
-                self.numbers, self.error = self.draw(**self.settings), None
-                self.picture.value = self._render()
-            except Exception as error:
-                self.numbers, self.error = explain(error), error
-            self.picture.layout.display = "none" if self.error else None
-            self.message.value = sentence(self.numbers)
-            self.bar.value = float(self.slow and not self.error)
+    def _work(self, gradually: bool) -> Generator[float | None, None, None]:
+        # The page dims a picture whose stamp is not where the controls stand.
+        stamp = ",".join(str(widget.index) for widget in self.widgets.values())
+        try:
+            for step, drawing in enumerate(self._drawings(gradually)):
+                if drawing:
+                    self._show(*drawing, stamp, gradually)
+                yield BEFORE_REFINING if step == 0 else None
+            if gradually:
+                yield BEFORE_SHARPENING
+                pixels = self._painter.paint(SHARP)
+                yield None
+                self.picture.value = as_png(pixels)
+        except Exception as error:
+            self._fail(error, stamp)
+        except KeyboardInterrupt as interrupt:
+            self._fail(interrupt, stamp)
+            if not gradually:
+                raise
 
-    def _moved(self, change: object) -> None:
-        if self._paused:
-            return
-        if self.slow:
-            self.bar.value = 0
-            self.message.value = sentence("The settings have changed. Press Run to redraw.")
+    def _show(self, numbers: str, so_far: str, stamp: str, gradually: bool) -> None:
+        pixels = self._painter.paint(1 if gradually else SHARP)
+        self.picture.value, self.picture.layout.display = as_png(pixels), None
+        remark = "Some of the data lie beyond the axes." if runs_off_the_axes(self.figure) else ""
+        self.numbers, self.error = " ".join(filter(None, [numbers, remark])), None
+        self.count.value = text(so_far) if so_far else ""
+        self.message.value = f'<div data-settings="{stamp}">{text(self.numbers)}</div>'
+
+    def _fail(self, error: BaseException, stamp: str) -> None:
+        """An exception in a callback is invisible unless we put it on the page."""
+        details = ""
+        if isinstance(error, InputError):
+            self.numbers = str(error)
+        elif isinstance(error, KeyboardInterrupt):
+            self.numbers = "Interrupted. Move a slider, or press Reset, to draw again."
         else:
-            self.refresh()
-
-    def _render(self) -> bytes:
-        canvas: Any = self.figure.canvas
-        limits = [(axes.get_xlim(), axes.get_ylim()) for axes in self.figure.axes]
-        if limits != self._limits:
-            canvas.draw()
-            self.figure.set_layout_engine("none")  # panels must not jump about under a slider
-            self._background, self._limits = canvas.copy_from_bbox(self.figure.bbox), limits
-        canvas.restore_region(self._background)
-        for artist in sorted(self._live, key=Artist.get_zorder):
-            self.figure.draw_artist(artist)
-        png = BytesIO()
-        pixels = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
-        pixels.convert("RGB").save(png, format="png", compress_level=1)
-        return png.getvalue()
+            self.numbers = f"{type(error).__name__}: {error}"
+            frames = traceback.extract_tb(error.__traceback__)
+            lines = traceback.format_list([frame for frame in frames if frame.filename != __file__])
+            details = f'<pre class="mathjax_ignore">Traceback:\n{escape("".join(lines))}</pre>'
+        self.error, self.picture.layout.display, self.count.value = error, "none", ""
+        message = details + text(self.numbers, alarm=True)
+        self.message.value = f'<div data-settings="{stamp}">{message}</div>'
 
     def _build_widgets(self) -> None:
         self.widgets = {name: c.widget(self.start[name]) for name, c in self.controls.items()}
         for widget in self.widgets.values():
             widget.observe(self._moved, names="value")
-        actions = {"Run": self.refresh} if self.slow else {}
         self.buttons = {}
-        for label, action in (actions | {"New data": self.new_data, "Reset": self.reset}).items():
-            self.buttons[label] = widgets.Button(description=label, layout={"width": "100px"})
+        for label, action in {"New data": self.new_data, "Reset": self.reset}.items():
+            self.buttons[label] = widgets.Button(description=label)
             self.buttons[label].on_click(lambda _, action=action: action())
-        self.bar = widgets.FloatProgress(max=1, layout={"width": "120px"})
-        self.picture = widgets.Image(
-            format="png", layout={"width": f"{WIDTH}px", "max_width": "100%"}
+        self.picture, self.message, self.count = (
+            widgets.Image(format="png"),
+            status(),
+            widgets.HTML(),
         )
-        self.message = widgets.HTML()
-        buttons = widgets.HBox([*self.buttons.values(), *[self.bar] * self.slow])
-        panel = widgets.HBox(
-            [*self.widgets.values(), buttons],
-            layout={"flex_flow": "row wrap", "max_width": f"{WIDTH}px"},
-        )
-        self.view = widgets.VBox([panel, self.picture, self.message])
+        controls = row(*self.widgets.values(), widgets.HBox([*self.buttons.values(), self.count]))
+        self.view = panel(controls, self.picture, self.message).add_class("stepwise-explorer")
 
     def _ipython_display_(self) -> None:
-        publish(bytes(self.picture.value), self.numbers, self.caption, live=self.view)
+        with self._background.lock:
+            self._background.finish()
+            png = as_png(self._painter.paint(SHARP), compression=6)
+        publish(png, self.numbers, self.caption, live=self.view)
+
+
+class Refining(Explorer):
+    """For work too long to wait for. A move draws a few studies at once, and then adds the rest.
+
+    `draw` is given the latest of `results`, before the settings.
+    """
+
+    total: int = N_STUDIES
+    first: ClassVar[int]  # how many can be done in about 15 ms
+    step: ClassVar[int]  # and in about 40 ms, which is how long a new move may have to wait
+    unit: ClassVar[str] = "studies"
+
+    @abstractmethod
+    def results(self, parts: Iterable[slice], *args: Any, **settings: Any) -> Iterator[Any]:
+        """After each part of the studies, all the results so far. How they are cut up must not
+        change the last."""
+
+    def _drawings(self, gradually: bool) -> Iterator[tuple[str, str] | None]:
+        settings, total, due = self.settings, self.total, 0.0
+        ends = [0, *range(self.first, total, self.step), total] if gradually else [0, total]
+        parts = [slice(*each) for each in pairwise(ends)]
+        for part, results in zip(parts, self.results(parts, **settings), strict=True):
+            if part.stop == total:
+                yield self.draw(results, **settings), f"{total:,} {self.unit}"
+            elif time.monotonic() < due:
+                yield None
+            else:
+                yield self.draw(results, **settings), f"{part.stop:,} of {total:,} so far…"
+                due = time.monotonic() + BETWEEN_PICTURES
+
+
+def sizes(parts: Iterable[slice]) -> list[int]:
+    return [part.stop - part.start for part in parts]
+
+
+def growing(batches: Iterable[ArrayLike]) -> Iterator[np.ndarray]:
+    """After each batch of rows, all the rows so far."""
+    return accumulate(map(np.asarray, batches), lambda *both: np.concatenate(both))

@@ -42,7 +42,8 @@ def publish(png: bytes, numbers: str, caption: str, live: Any = None) -> None:
     if live is not None:
         bundle[WIDGET_VIEW] = live._repr_mimebundle_()[WIDGET_VIEW]
     display(bundle, metadata={"image/png": {"width": WIDTH}}, raw=True)
-    display({"text/markdown": f"*{caption}*", "text/plain": caption}, raw=True)
+    if caption:
+        display({"text/markdown": f"*{caption}*", "text/plain": caption}, raw=True)
 
 
 def show(figure: Figure, numbers: str, caption: str) -> None:

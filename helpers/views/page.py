@@ -30,3 +30,8 @@ def panel(*children: widgets.Widget) -> widgets.VBox:
 def status(**traits: object) -> widgets.HTML:
     """Text whose changes a screen reader announces."""
     return widgets.HTML(**traits).add_class("stepwise-status")
+
+
+def row(*children: widgets.Widget) -> widgets.HBox:
+    """Side by side, on as many lines as it takes."""
+    return widgets.HBox(children).add_class("stepwise-row")

@@ -2,6 +2,8 @@ import os
 
 import pytest
 
+from helpers.editions import LEARNER
+from helpers.launch import copy_lessons
 from tools.lab import find_chromium, start_lab
 
 
@@ -13,11 +15,12 @@ def running_lab():
             pytest.fail(reason, pytrace=False)
         pytest.skip(reason)
     with start_lab() as lab:
+        copy_lessons(lab.folder / "learner", LEARNER)
         yield lab
 
 
 @pytest.fixture
 def lab(running_lab):
-    """JupyterLab on a copy of the lessons. Begin with `lab.open(name)`."""
+    """JupyterLab on the masters, with the learner's edition in learner/. Begin with `lab.open(name)`."""
     yield running_lab
     running_lab.close()

@@ -3,19 +3,10 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from helpers import World
+from tests.browser.person import WAIT, open_cells, press, type_into
 
 LESSON = "09_audit_your_own_data.ipynb"
 NAMES = ["<b>x</b>", "cost $ (US$)", "_dose"]
-WAIT = 120_000  # milliseconds
-
-
-def open_cells(lab, name, *sources):
-    kernel = {"name": "python3", "display_name": "Python 3"}
-    cells = [nbformat.v4.new_code_cell(source) for source in sources]
-    notebook = nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})
-    nbformat.write(notebook, lab.folder / name)
-    lab.open(name)
-    lab.run_all()
 
 
 def test_a_semicolon_file_becomes_a_report_and_is_not_saved(lab, tmp_path):
@@ -96,10 +87,6 @@ def shows(form, label):
     return form.get_by_label(label, exact=True).locator("option:checked")
 
 
-def press(form, button):
-    form.get_by_role("button", name=button, exact=True).click()
-
-
 def test_run_reads_a_changed_file_again(lab):
     World(60, 3).sample(1).to_csv(lab.folder / "trial.csv", index=False)
     form = open_form(lab, "trial.csv")
@@ -162,9 +149,7 @@ def test_a_sheet_is_chosen_from_a_menu_and_the_code_runs_when_pasted(lab, tmp_pa
     pick(form, "Outcome", "y")
     press(form, "Run")
     code = form.locator("pre", has_text="to_html").inner_text()
-    lab.page.locator(".jp-CodeCell .cm-content").last.click()
-    lab.page.keyboard.insert_text(code)
-    lab.page.keyboard.press("Control+Enter")
+    type_into(lab, lab.page.locator(".jp-CodeCell").last, code)
     expect(lab.page.locator(".jp-CodeCell").last).to_contain_text(
         "Path('audit.html')", timeout=WAIT
     )

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from helpers import World
-from tests.browser.test_audit_form import WAIT, open_cells
+from tests.browser.person import WAIT, open_cells
 
 
 def test_an_upload_over_jupyters_usual_limit_arrives(lab, tmp_path):

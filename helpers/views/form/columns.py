@@ -14,8 +14,8 @@ from helpers.data.columns import Column, Declared, read_column
 from helpers.data.origin import Origin
 from helpers.data.outcome import read_outcome
 from helpers.errors import InputError
-from helpers.views.form.parts import GUESS, LABELS, READINGS, Part, complaint, menu, row, show_if
-from helpers.views.page import status, text
+from helpers.views.form.parts import GUESS, LABELS, READINGS, Part, complaint, menu, show_if
+from helpers.views.page import row, status, text
 from helpers.wording import counted, quoted
 
 CANDIDATE, KEEP, LEAVE_OUT = USES = "Candidate", "Always keep", "Leave out"

@@ -59,10 +59,6 @@ def menu(label: str, options: dict[str, Any]) -> widgets.Dropdown:
     return control(widgets.Dropdown, label, options=options)
 
 
-def row(*children: widgets.Widget) -> widgets.HBox:
-    return widgets.HBox(children).add_class("stepwise-row")
-
-
 def show_if(wanted: object, widget: widgets.Widget) -> None:
     widget.layout.display = None if wanted else "none"
 

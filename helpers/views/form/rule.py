@@ -8,7 +8,8 @@ import ipywidgets as widgets
 from helpers.engine.rules import Backward, Forward, Gong, Rule, Stepwise
 from helpers.errors import InputError
 from helpers.studies.audit_plan import EFFORTS
-from helpers.views.form.parts import GUESS, LABELS, Part, control, menu, row
+from helpers.views.form.parts import GUESS, LABELS, Part, control, menu
+from helpers.views.page import row
 
 
 class RulePart(Part):

@@ -21,10 +21,9 @@ from helpers.views.form.parts import (
     complaint,
     control,
     menu,
-    row,
     show_if,
 )
-from helpers.views.page import status, text
+from helpers.views.page import row, status, text
 from helpers.views.report_page import render
 from helpers.wording import counted
 

@@ -1,14 +1,16 @@
 """Lesson 02: backward elimination."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from helpers import Backward, Full, World, select, simulate
+from helpers import Backward, Full, World, select
+from helpers.studies.simulation import simulate_in_parts
 from helpers.views import controls
-from helpers.views.explorer import N_STUDIES, Explorer
+from helpers.views.explorer import N_STUDIES, Explorer, Refining, growing, sizes
 from helpers.views.figures import (
     Bars,
     PValueHistogram,
@@ -18,6 +20,7 @@ from helpers.views.figures import (
     show,
 )
 from helpers.views.memory import remembered
+from helpers.views.picture import OVERFLOWS
 from helpers.views.style import MISLEADING, NEUTRAL, THEORY
 
 DASHED: dict[str, Any] = {"color": THEORY, "linestyle": "--", "linewidth": 1.5}
@@ -81,7 +84,7 @@ class EliminationPath(Explorer):
         whole.set(xlabel="Step", ylabel="p-value", xticks=range(self.P + 1))
         whole.set_yticks([0.001, 0.01, 0.1, 1], ["0.001", "0.01", "0.1", "1"])
         whole.minorticks_off()
-        self.cursor = self.live(Bars(whole, NEUTRAL, alpha=0.3))
+        self.cursor = self.live(Bars(whole, NEUTRAL, alpha=0.3, gid=OVERFLOWS))
         self.losers = self.live(whole.plot([], [], ".-", color=NEUTRAL, linewidth=1.5)[0])
         self.survivors = self.live(whole.plot([], [], ".-", color=MISLEADING)[0])
         self.levels = [self.live(axes.axhline(0.05, **DASHED)) for axes in (now, whole)]
@@ -119,7 +122,8 @@ class EliminationPath(Explorer):
         return f"{stage}: {news}. Steps in all: {last}. Survivors: {names}."
 
 
-class FalseFindings(Explorer):
+class FalseFindings(Refining):
+    first, step = 300, 600
     MOST = 6  # larger models share the last bar
     controls = {
         "n": controls.sample_size(100, low=15),
@@ -154,15 +158,19 @@ class FalseFindings(Explorer):
         rates.legend(key, ["independent tests, no selection"], loc="lower left", borderpad=0)
         self.title = self.live(self.figure.suptitle(" "))
 
-    def draw(self, n: int, p: int, rho: float, alpha: float) -> str:
-        runs = simulate(World(n, p, rho), Backward(alpha), N_STUDIES, rng=self.seed)
-        sizes = runs.selected.to_numpy().sum(axis=1)
-        shares = np.bincount(np.minimum(sizes, self.MOST)) / N_STUDIES
+    def results(
+        self, parts: Iterable[slice], n: int, p: int, rho: float, alpha: float
+    ) -> Iterator[np.ndarray]:
+        batches = simulate_in_parts(World(n, p, rho), Backward(alpha), sizes(parts), rng=self.seed)
+        return growing(runs.selected.to_numpy().sum(axis=1) for runs in batches)
+
+    def draw(self, found: np.ndarray, n: int, p: int, rho: float, alpha: float) -> str:
+        shares = np.bincount(np.minimum(found, self.MOST)) / len(found)
         self.right.place([0], shares[0])
         self.wrong.place(np.arange(1, len(shares)), shares[1:])
         # The predictors are interchangeable, so their mean estimates the rate for any one of them.
-        any_rate, each_rate = (sizes > 0).mean(), sizes.mean() / p
-        each_error = sizes.std() / p / np.sqrt(N_STUDIES)
+        any_rate, each_rate = (found > 0).mean(), found.mean() / p
+        each_error = found.std() / p / np.sqrt(len(found))
         self.rates.place([0, 1], [any_rate, each_rate], width=0.4)
         for text, rate in zip(self.values, (any_rate, each_rate), strict=True):
             text.set_text(f"{rate:.1%}")
@@ -174,6 +182,6 @@ class FalseFindings(Explorer):
             f"Backward elimination on pure noise: {any_rate:.1%} of studies report a finding"
         )
         return (
-            f"At least one false finding: {share_with_error(sizes > 0)} (independent tests: "
+            f"At least one false finding: {share_with_error(found > 0)} (independent tests: "
             f"{independent:.1%}). A predictor named in advance: {each_rate:.1%} ± {each_error:.1%}."
         )

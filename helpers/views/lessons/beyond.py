@@ -1,5 +1,7 @@
 """Lesson 03: what selection does to estimates, intervals and R²."""
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -9,9 +11,9 @@ from matplotlib.ticker import NullLocator, StrMethodFormatter
 from scipy import special
 
 from helpers import Backward, Full, Screen, World, simulate
-from helpers.studies.progress import silent
+from helpers.studies.simulation import simulate_in_parts
 from helpers.views import controls
-from helpers.views.explorer import N_STUDIES, Explorer
+from helpers.views.explorer import N_STUDIES, Explorer, Refining, growing, sizes
 from helpers.views.figures import (
     Bars,
     PValueHistogram,
@@ -171,7 +173,7 @@ class StandIn(Explorer):
         left.set(xlim=(-0.6, 3.6), ylim=(0, 1), xlabel="Final model", ylabel="Share of studies")
         as_percent(left.yaxis)
         self.histograms = _Histograms(self, right, ("Full model", "x2 dropped"))
-        right.set(xlim=ESTIMATE_LIMITS, xlabel="Estimate of x1's coefficient")
+        right.set(xlim=(-0.8, 1.2), xlabel="Estimate of x1's coefficient")
         self.live(right.axvline(0, ymax=0.85, color=THEORY, linestyle="--", zorder=3))
         self.title = self.live(self.figure.suptitle(" "))
 
@@ -194,8 +196,8 @@ class StandIn(Explorer):
         )
 
 
-class Freedman(Explorer):
-    slow = True
+class Freedman(Refining):
+    first, step = 50, 150
     controls = {
         "n": controls.sample_size(100, low=75, high=1000),
         "p": controls.predictors(50, low=5, high=50),
@@ -218,18 +220,25 @@ class Freedman(Explorer):
             self.live(artist)
         self.title = self.live(self.figure.suptitle(" "))
 
-    def draw(self, n: int, p: int, rho: float, alpha: float) -> str:
-        world = World(n, p, rho)
-        full = simulate(world, Full(), N_STUDIES, rng=self.seed, progress=silent)
-        runs = simulate(world, Screen(alpha), N_STUDIES, rng=self.seed, progress=self.progress)
-        self.histograms.place(full.r_squared.to_numpy(), runs.r_squared.to_numpy())
-        self.p_values.place(runs.f_p_value.fillna(1), 0.05)
-        significant = runs.f_p_value < 0.05
+    def results(
+        self, parts: Iterable[slice], n: int, p: int, rho: float, alpha: float
+    ) -> Iterator[np.ndarray]:
+        world, counts = World(n, p, rho), sizes(parts)
+        both = (simulate_in_parts(world, r, counts, rng=self.seed) for r in (Full(), Screen(alpha)))
+        return growing(
+            np.c_[full.r_squared, runs.r_squared, full.f_p_value, runs.f_p_value.fillna(1)]
+            for full, runs in zip(*both, strict=True)
+        )
+
+    def draw(self, studies: np.ndarray, **settings: float) -> str:
+        before, after, p_before, p_after = studies.T
+        self.histograms.place(before, after)
+        self.p_values.place(p_after, 0.05)
         self.title.set_text(
-            f"In pure noise, {significant.mean():.0%} of studies get a significant model"
+            f"In pure noise, {(p_after < 0.05).mean():.0%} of studies get a significant model"
         )
         return (
-            f"Mean R² goes from {full.r_squared.mean():.2f} to {runs.r_squared.mean():.2f}. The F "
-            f"test is significant in {share_with_error(full.f_p_value < 0.05)} of studies before "
-            f"screening, and in {share_with_error(significant)} after."
+            f"Mean R² goes from {before.mean():.2f} to {after.mean():.2f}. The F test is "
+            f"significant in {share_with_error(p_before < 0.05)} of studies before screening, and "
+            f"in {share_with_error(p_after < 0.05)} after."
         )

@@ -12,10 +12,10 @@ from helpers.views.background import Background
 from helpers.views.figures import new_figure, publish, sharp_png
 from helpers.views.form.analysis import Analysis
 from helpers.views.form.columns import ColumnsPart
-from helpers.views.form.parts import complaint, row
+from helpers.views.form.parts import complaint
 from helpers.views.form.rule import RulePart
 from helpers.views.form.source import BUNDLED, SourcePart
-from helpers.views.page import panel, status, text
+from helpers.views.page import panel, row, status, text
 from helpers.views.report import Audit
 from helpers.views.report_figures import inclusion_chart
 from helpers.views.report_page import brief

@@ -1,5 +1,9 @@
 """Lesson 04: Gong's bootstrap of a three-stage selection on the hepatitis data."""
 
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -7,8 +11,9 @@ from matplotlib.colors import ListedColormap
 
 from helpers import Forward, bootstrap, load_hepatitis, select
 from helpers.studies.bootstrap import Bootstrap
+from helpers.studies.progress import silent
 from helpers.views import controls
-from helpers.views.explorer import Explorer
+from helpers.views.explorer import Refining, growing
 from helpers.views.figures import Bars, as_percent, new_figure, show
 from helpers.views.style import MISLEADING, NEUTRAL, RESAMPLED, THEORY
 
@@ -61,7 +66,8 @@ def show_inclusion(boot: Bootstrap, published: pd.Series) -> None:
     )
 
 
-class Stability(Explorer):
+class Stability(Refining):
+    total, first, step, unit = N_RESAMPLES, 5, 15, "resamples"
     controls = {
         "n": controls.Slider("Patients drawn, n", [40, 60, 80, 120, 155, 310], 155),
         "alpha": controls.level(),
@@ -72,29 +78,37 @@ class Stability(Explorer):
         "there are no new patients."
     )
     height = 380
-    slow = True
 
     def lay_out(self) -> None:
         patients = load_hepatitis()
         self.table = patients.fillna(patients.mean())
+        self.terms, self.selection = (
+            self.table.columns.drop("died"),
+            select(self.table, "died", Forward()),
+        )
         axes = self.figure.subplots()
-        _inclusion_axes(axes, self.table.columns.drop("died"))
+        _inclusion_axes(axes, self.terms)
         self.bars = self.live(Bars(axes, RESAMPLED))
         self.live(axes.axhline(CONSISTENT, color=THEORY, linestyle="--", linewidth=1.5))
         self.title = self.live(self.figure.suptitle(" "))
 
-    def draw(self, n: int, alpha: float) -> str:
-        selection = select(self.table, "died", Forward(alpha))
+    def results(self, parts: Iterable[slice], n: int, alpha: float) -> Iterator[np.ndarray]:
+        selection = replace(self.selection, rule=Forward(alpha))  # only its reruns are used
         # Given as rows, since `size` stops at the table's own length.
         rows = np.random.default_rng(self.seed).integers(len(self.table), size=(N_RESAMPLES, n))
-        boot = bootstrap(selection, rows=rows, progress=self.progress)
-        shares, models = boot.inclusion, boot.model_frequencies
+        return growing(
+            bootstrap(selection, rows=rows[part], progress=silent).selected for part in parts
+        )
+
+    def draw(self, chosen: np.ndarray, **settings: float) -> str:
+        shares, models = pd.Series(chosen.mean(axis=0), self.terms), Counter(map(bytes, chosen))
         self.bars.place(np.arange(len(shares)), shares)
-        self.title.set_text(f"{N_RESAMPLES} resamples chose {len(models)} different models")
+        self.title.set_text(f"{len(chosen)} resamples chose {len(models)} different models")
         consistent = shares[shares >= CONSISTENT].sort_values(ascending=False, kind="stable")
         return (
             f"The mean model has {shares.sum():.1f} predictors, and the commonest turns up in "
-            f"{models.iloc[0]:.1%} of resamples. At 60% or more: {_listed(consistent) or 'none'}."
+            f"{max(models.values()) / len(chosen):.1%} of resamples. "
+            f"At 60% or more: {_listed(consistent) or 'none'}."
         )
 
 

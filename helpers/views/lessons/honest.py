@@ -1,5 +1,7 @@
 """Lesson 07: honest p-values."""
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -10,10 +12,9 @@ from helpers.engine.rules import Rule
 from helpers.engine.samples import Samples
 from helpers.engine.search import Search
 from helpers.studies.noise import AgainstNoise
-from helpers.studies.progress import Progress, blocks, silent
 from helpers.studies.selective import HalfCircles
 from helpers.views import controls
-from helpers.views.explorer import N_STUDIES, Explorer
+from helpers.views.explorer import N_STUDIES, Explorer, Refining
 from helpers.views.figures import (
     Bars,
     PValueHistogram,
@@ -22,6 +23,7 @@ from helpers.views.figures import (
     share_with_error,
     show,
 )
+from helpers.views.picture import OVERFLOWS
 from helpers.views.style import HONEST, MISLEADING, NEUTRAL, OTHER, REMEDY, THEORY
 
 N_TABLES = 150  # two remedies rerun the rule hundreds of times within each study
@@ -34,6 +36,7 @@ TRUTHS = {
 }
 METHODS = ["Naive", "Fixed plan", "Holm", "Split sample", "Permutation gate", "Selective test"]
 SCORES = ["False finding", "Power"]
+_COLUMNS = pd.MultiIndex.from_product([SCORES, ["share", "error"]])
 HOW_TO_READ = (
     "False finding: the share of studies that report any noise predictor; the dashed line is α. "
     "Power: the share of real predictors reported. Whiskers reach one Monte Carlo standard error "
@@ -48,24 +51,31 @@ class _KeptOnly(Rule):
 
 
 def findings(
-    world: World, alpha: float, seed: int, progress: Progress = silent
-) -> list[np.ndarray]:
-    """For each of METHODS, study by predictor: was it reported as significant?"""
-    rule, half = Backward(alpha), World(world.n // 2, world.p, world.rho, world.beta)
-    planned = simulate(world, _KeptOnly(), N_STUDIES, PLAN, seed).p_values < alpha / len(PLAN)
-    full = simulate(world, Full(), N_STUDIES, rng=seed).p_values.to_numpy()
-    fresh = simulate(half, rule, N_STUDIES, rng=seed).refit(world.n - half.n, seed).p_values
+    world: World, alpha: float, seed: int, parts: Iterable[slice]
+) -> Iterator[list[np.ndarray]]:
+    """After each part of the tables, for each of METHODS, study by predictor: was it reported?"""
     naive, gated, selective = np.zeros((3, N_TABLES, world.p), dtype=bool)
     tables = np.random.default_rng(seed)
     [shuffles] = tables.spawn(1)
-    for block in blocks(N_TABLES, 1, progress):
-        selection = select(world.sample(tables), "y", rule)
-        if selection.selected:
-            naive[block] = chosen = [term in selection.selected for term in world.terms]
-            gated[block, chosen] = against_noise(selection, shuffles, 99).p_value <= alpha
-            selective[block, chosen] = selective_p_values(selection) < alpha
-    holm = holm_rejects(full, alpha)
-    return [np.asarray(found) for found in (naive, planned, holm, fresh < alpha, gated, selective)]
+    for part in parts:
+        for study in range(part.start, part.stop):
+            selection = select(world.sample(tables), "y", Backward(alpha))
+            if selection.selected:
+                naive[study] = chosen = [term in selection.selected for term in world.terms]
+                gated[study, chosen] = against_noise(selection, shuffles, 99).p_value <= alpha
+                selective[study, chosen] = selective_p_values(selection) < alpha
+        if part.start == 0 or part.stop == N_TABLES:
+            quick = _quick_findings(world, alpha, seed, N_STUDIES if part.stop == N_TABLES else 100)
+        yield [naive[: part.stop], *quick, gated[: part.stop], selective[: part.stop]]
+
+
+def _quick_findings(world: World, alpha: float, seed: int, count: int) -> list[np.ndarray]:
+    """By the fixed plan, Holm's method and splitting, which need no table's rows."""
+    half = World(world.n // 2, world.p, world.rho, world.beta)
+    planned = simulate(world, _KeptOnly(), count, PLAN, seed).p_values.to_numpy()
+    full = simulate(world, Full(), count, rng=seed).p_values.to_numpy()
+    fresh = simulate(half, Backward(alpha), count, rng=seed).refit(world.n - half.n, seed).p_values
+    return [planned < alpha / len(PLAN), holm_rejects(full, alpha), fresh.to_numpy() < alpha]
 
 
 def holm_rejects(p_values: np.ndarray, alpha: float) -> np.ndarray:
@@ -75,28 +85,18 @@ def holm_rejects(p_values: np.ndarray, alpha: float) -> np.ndarray:
     return p_values <= np.where(passed, ordered, -1).max(axis=1, keepdims=True)
 
 
-def scores(
-    world: World, alpha: float = 0.05, seed: int = 1, progress: Progress = silent
-) -> pd.DataFrame:
+def scores(world: World, alpha: float = 0.05, seed: int = 1) -> pd.DataFrame:
+    return _scored(next(findings(world, alpha, seed, [slice(0, N_TABLES)])), world.beta.to_numpy())
+
+
+def _scored(by_method: list[np.ndarray], beta: np.ndarray) -> pd.DataFrame:
     """Each score and its standard error, by method. With no real predictor, power is NaN."""
-    real, rows = world.beta.to_numpy() != 0, []
-    for found in map(pd.DataFrame, findings(world, alpha, seed, progress)):
-        by_study = [found.loc[:, ~real].any(axis=1), found.loc[:, real].mean(axis=1).astype(float)]
-        rows.append([value for each in by_study for value in (each.mean(), each.sem())])
-    return pd.DataFrame(rows, METHODS, pd.MultiIndex.from_product([SCORES, ["share", "error"]]))
-
-
-_BOARDS: dict[tuple[object, ...], pd.DataFrame] = {}
-
-
-def _board(
-    truth: str, n: int, rho: float, alpha: float, seed: int, progress: Progress = silent
-) -> pd.DataFrame:
-    """Remembered, as the explorer opens on a world that the still figure has just scored."""
-    key = (truth, n, rho, alpha, seed)
-    if key not in _BOARDS:
-        _BOARDS[key] = scores(World(n, 10, rho, TRUTHS[truth]), alpha, seed, progress)
-    return _BOARDS[key]
+    real, rows = beta != 0, []
+    for found in by_method:
+        power = found[:, real].sum(axis=1) / (real.sum() or np.nan)
+        by_study, root = [found[:, ~real].any(axis=1), power], np.sqrt(max(len(found) - 1, 1))
+        rows.append([value for each in by_study for value in (each.mean(), each.std() / root)])
+    return pd.DataFrame(rows, METHODS, _COLUMNS)
 
 
 class _ScorePanel:
@@ -116,13 +116,14 @@ class _ScorePanel:
         as_percent(axes.xaxis)
 
     def place(self, table: pd.DataFrame, alpha: float) -> None:
-        shares, errors = table[self.score].fillna(0).to_numpy().T
+        values = table.to_numpy()[:, 2 * SCORES.index(self.score) :][:, :2]
+        shares, errors = np.nan_to_num(values).T
         self.bars.place(self.rows, shares, 0.7)
         self.whiskers.place(self.rows, shares + errors, 0.12, shares - errors)
         self.level.set_xdata([alpha, alpha])
         for label, share, end in zip(self.labels, shares, shares + errors, strict=True):
             label.set(x=max(end, alpha * self.level.get_visible()) + 0.02, text=f"{share:.0%}")
-        if table[self.score].isna().all(axis=None):
+        if np.isnan(values).all():
             for label in self.labels:
                 label.set_text("")
             self.labels[2].set(x=0.1, text="Nothing to find")
@@ -140,7 +141,7 @@ def show_scoreboard(seed: int = 1) -> None:
     figure, numbers = new_figure(520), []
     grid = figure.subplots(2, len(TRUTHS), sharey=True)
     for column, name, rho in zip(grid.T, TRUTHS, [0.5, 0.5, 0.5, 0.9], strict=True):
-        table = _board(name, 100, rho, 0.05, seed)
+        table = scores(World(100, 10, rho, TRUTHS[name]), 0.05, seed)
         column[0].set_title(f"{name}\nρ = {rho}", size=12)
         for axes, score in zip(column, SCORES, strict=True):
             _ScorePanel(axes, score).place(table, 0.05)
@@ -149,14 +150,15 @@ def show_scoreboard(seed: int = 1) -> None:
     show(figure, "\n".join(numbers), HOW_TO_READ)
 
 
-class Scoreboard(Explorer):
+class Scoreboard(Refining):
+    total, first, step = N_TABLES, 1, 2
     controls = {
         "truth": controls.Choice("Real predictors", list(TRUTHS), "Two modest"),
         "n": controls.sample_size(100, low=30, high=1000),
         "rho": controls.correlation(0.5, high=0.9),
         "alpha": controls.Slider(controls.level().label, [0.01, 0.02, 0.05, 0.1], 0.05),
     }
-    caption, height, slow = HOW_TO_READ, 320, True
+    caption, height = HOW_TO_READ, 320
 
     def lay_out(self) -> None:
         self.panels = list(map(_ScorePanel, self.figure.subplots(1, 2, sharey=True), SCORES))
@@ -165,8 +167,13 @@ class Scoreboard(Explorer):
                 self.live(artist)
         self.title = self.live(self.figure.suptitle(" "))
 
-    def draw(self, truth: str, n: int, rho: float, alpha: float) -> str:
-        table = _board(truth, n, rho, alpha, self.seed, self.progress)
+    def results(
+        self, parts: Iterable[slice], truth: str, n: int, rho: float, alpha: float
+    ) -> Iterator[list[np.ndarray]]:
+        return findings(World(n, 10, rho, TRUTHS[truth]), alpha, self.seed, parts)
+
+    def draw(self, found: list[np.ndarray], truth: str, n: int, rho: float, alpha: float) -> str:
+        table = _scored(found, np.pad(TRUTHS[truth], (0, 10))[:10])
         for panel in self.panels:
             panel.place(table, alpha)
         naive, *remedies = table["False finding", "share"]
@@ -196,10 +203,12 @@ class SelectiveTest(Explorer):
     def lay_out(self) -> None:
         self.curves, self.marks, self.titles = [], [], []
         left, right = self.figure.subplots(1, 2)
-        self.bands = self.live(Bars(left, REMEDY, alpha=0.25))
+        self.bands = self.live(Bars(left, REMEDY, alpha=0.25, gid=OVERFLOWS))
         for axes, label in [(left, "Null density"), (right, "Null density, given the model")]:
             axes.set(xlim=(-8, 8), ylim=(0, 1.08), yticks=[], xlabel="t of x1", ylabel=label)
-            fills = [axes.fill([0], [0], color=each, linewidth=0)[0] for each in (NEUTRAL, OTHER)]
+            fills = [
+                axes.fill([0], [0], color=each, lw=0, gid=OVERFLOWS)[0] for each in (NEUTRAL, OTHER)
+            ]
             self.curves.append([self.live(fill) for fill in fills])
             self.marks.append(self.live(axes.plot([], [], color=THEORY, linewidth=1.2)[0]))
             self.titles.append(self.live(axes.set_title(" ")))
@@ -229,8 +238,7 @@ class SelectiveTest(Explorer):
         naive, selective = selection.p_values["x1"], circles.p_value(term, arcs)
         self.titles[0].set_text(f"Naive p-value: {naive:.2g}")
         self.titles[1].set_text(f"Selective p-value: {selective:.2g}")
-        where = ", off the chart" if abs(t) > 8 else ""
-        return f"{chosen} t = {t:.2f}{where}. Naive p-value {naive:.2g}, selective {selective:.2g}."
+        return f"{chosen} t = {t:.2f}. Naive p-value {naive:.2g}, selective {selective:.2g}."
 
 
 def show_against_noise(result: AgainstNoise) -> None:

@@ -14,8 +14,8 @@ from helpers.studies.audit import RELIABLE, percent
 from helpers.studies.progress import silent
 from helpers.views.explorer import N_STUDIES
 from helpers.views.figures import publish, sharp_png
-from helpers.views.form.parts import complaint, control, row
-from helpers.views.page import panel, text
+from helpers.views.form.parts import complaint, control
+from helpers.views.page import panel, row, text
 from helpers.views.report import Audit
 from helpers.views.report_figures import inclusion_chart
 from helpers.views.report_page import brief, render

@@ -9,6 +9,7 @@ from helpers.views import controls
 from helpers.views.explorer import N_STUDIES, Explorer
 from helpers.views.figures import PValueHistogram, as_percent, new_figure, share_with_error, show
 from helpers.views.memory import remembered
+from helpers.views.picture import OVERFLOWS
 from helpers.views.style import HONEST, MISLEADING, THEORY
 
 
@@ -43,7 +44,7 @@ class PValues(Explorer):
         left, right = self.figure.subplots(1, 2)
         self.histogram = PValueHistogram(left, top=self.TOP)
         for artist in self.histogram.artists:
-            self.live(artist)
+            self.live(artist).set_gid(OVERFLOWS)  # a label gives the first bar's height
         left.set_yticks(np.linspace(0, self.TOP, 5))
         self.overflow = self.live(left.text(0.06, self.TOP, "", va="top"))
         right.set(xscale="log", xlim=(8, 6000), ylim=(0, 1.04))

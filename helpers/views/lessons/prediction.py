@@ -1,6 +1,6 @@
 """Lesson 08: error on new rows, and stepwise selection against ridge and the lasso."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -22,7 +22,7 @@ from helpers.studies.final_fit import user_coefficients
 from helpers.studies.progress import Progress, blocks
 from helpers.studies.selection import Selection
 from helpers.views import controls
-from helpers.views.explorer import Explorer
+from helpers.views.explorer import Explorer, Refining, growing, sizes
 from helpers.views.figures import Bars, new_figure, show
 from helpers.views.style import HONEST, MISLEADING, NEUTRAL, OTHER, REMEDY, THEORY
 
@@ -85,6 +85,10 @@ def new_row_error(world: World, coefficients: np.ndarray) -> np.ndarray:
     return world.noise_sd**2 + coefficients[..., 0] ** 2 + from_slopes
 
 
+def _fits(table: pd.DataFrame) -> np.ndarray:
+    return np.array([method(table) for method in METHODS.values()])
+
+
 def contest(
     world: World, n_studies: int = 30, rng: Seed = None, progress: Progress = None
 ) -> pd.DataFrame:
@@ -92,7 +96,7 @@ def contest(
     check_count("n_studies", n_studies, least=2)
     draws = generator(rng)
     tables = (world.sample(draws) for _ in blocks(n_studies, 1, progress))
-    fits = np.stack([[method(table) for method in METHODS.values()] for table in tables], axis=1)
+    fits = np.stack(list(map(_fits, tables)), axis=1)
     index = pd.MultiIndex.from_product([list(METHODS), range(n_studies)], names=["method", "study"])
     fits = fits.reshape(len(index), -1)
     results = pd.DataFrame(fits, index, ["const", *world.terms]).sort_index()
@@ -115,15 +119,17 @@ class _Scoreboard:
         axes.set_yticks(range(len(METHODS)), list(METHODS))
         axes.set_ylim(len(METHODS) - 0.4, -0.6)
 
-    def place(self, results: pd.DataFrame) -> pd.DataFrame:
-        scores = results["error"].groupby("method").agg(["mean", "sem"]).loc[list(METHODS)]
+    def place(self, scores: pd.DataFrame, scale: float = 1) -> None:
         spans = []
-        for row, (mean, error) in enumerate(scores.to_numpy()):
-            self.bars[row].place(row, mean, 0.7, bottoms=1)
-            spans.append([(mean - error, row), (mean + error, row)])
+        for row, (excess, error) in enumerate(scale * (scores.to_numpy() - [1, 0])):
+            self.bars[row].place(row, 1 + excess, 0.7, bottoms=1)
+            spans.append([(1 + excess - error, row), (1 + excess + error, row)])
         self.whiskers.set_segments(spans)
-        self.axes.set_xlim(1, 1 + 1.1 * (scores.sum(axis="columns").max() - 1))
-        return scores
+
+
+def _mean_and_error(by_study: np.ndarray, names: list[str]) -> pd.DataFrame:
+    error = by_study.std(axis=0) / np.sqrt(max(len(by_study) - 1, 1))
+    return pd.DataFrame({"mean": by_study.mean(axis=0), "sem": error}, names)
 
 
 def _listed(scores: pd.DataFrame) -> str:
@@ -134,7 +140,10 @@ def show_contests(contests: dict[str, pd.DataFrame]) -> None:
     figure, numbers, winners = new_figure(), [], set()
     panels = figure.subplots(1, len(contests), sharey=True, squeeze=False)[0]
     for axes, (name, results) in zip(panels, contests.items(), strict=True):
-        scores = _Scoreboard(axes).place(results)
+        errors = results["error"].unstack("method")[list(METHODS)]
+        scores = _mean_and_error(errors.to_numpy(), list(METHODS))
+        _Scoreboard(axes).place(scores)
+        axes.set_xlim(1, 1 + 1.1 * (scores.sum(axis="columns").max() - 1))
         axes.set_title(name, fontweight="normal")
         numbers.append(f"{name}: {_listed(scores)}.")
         winners.add(scores["mean"].idxmin())
@@ -175,9 +184,9 @@ def show_lasso_choices(world: World, results: pd.DataFrame) -> None:
     )
 
 
-class CrossValidation(Explorer):
-    slow = True
-    STUDIES, TOP = 100, 3.0
+class CrossValidation(Refining):
+    total, first, step = 100, 3, 5
+    TOP = 3.0
     WAYS = (
         "own rows",
         "select first,\nthen cross-validate",
@@ -192,15 +201,15 @@ class CrossValidation(Explorer):
         "r_squared": controls.Slider("True R²", [0, 0.1, 0.3, 0.5, 0.8], 0),
     }
     caption = (
-        f"Forward selection in {STUDIES} studies, one dot for each, with a line at the mean. The "
+        f"Forward selection in {total} studies, one dot for each, with a line at the mean. The "
         "first three columns estimate the mean of the fourth. Three predictors share any signal. "
         f"No model can beat the dashed line on new rows. Errors above {TOP:g} are drawn at {TOP:g}."
     )
 
     def lay_out(self) -> None:
         axes = self.figure.subplots()
-        colors = np.tile([MISLEADING, MISLEADING, REMEDY, HONEST], self.STUDIES)
-        self.places = (np.linspace(-0.25, 0.25, self.STUDIES)[:, None] + np.arange(4)).ravel()
+        colors = np.tile([MISLEADING, MISLEADING, REMEDY, HONEST], self.total)
+        self.places = (np.linspace(-0.25, 0.25, self.total)[:, None] + np.arange(4)).ravel()
         dots = axes.scatter(self.places, self.places, 16, colors, alpha=0.6, lw=0, clip_on=False)
         self.dots = self.live(dots)
         self.means = self.live(axes.plot([], [], "_", color=THEORY, markersize=95, mew=2.5)[0])
@@ -209,20 +218,26 @@ class CrossValidation(Explorer):
         axes.set(xlim=(-0.5, 3.5), ylim=(0, self.TOP), ylabel="Mean squared error")
         self.title = self.live(self.figure.suptitle(" "))
 
-    def draw(self, n: int, p: int, rho: float, alpha: float, r_squared: float) -> str:
+    def results(
+        self, parts: Iterable[slice], n: int, p: int, rho: float, alpha: float, r_squared: float
+    ) -> Iterator[np.ndarray]:
         world, draws = _world(n, p, rho, 3, r_squared), generator(self.seed)
-        studies = blocks(self.STUDIES, 1, self.progress)
-        errors = pd.DataFrame(
-            [self.errors(world, world.sample(draws), Forward(alpha)) for _ in studies],
-            columns=["Own rows", "select first", "select inside", "new rows"],
+        return growing(
+            [self.errors(world, world.sample(draws), Forward(alpha)) for _ in range(size)]
+            for size in sizes(parts)
         )
-        self.dots.set_offsets(np.c_[self.places, errors.clip(upper=self.TOP).to_numpy().ravel()])
-        self.means.set_data(range(4), errors.mean().clip(upper=self.TOP))
-        _, promised, _, true = errors.mean()
+
+    def draw(self, studies: np.ndarray, **settings: float) -> str:
+        scores = _mean_and_error(studies, ["Own rows", "select first", "select inside", "new rows"])
+        heights = np.full(len(self.places), np.nan)
+        heights[: studies.size] = studies.clip(max=self.TOP).ravel()
+        self.dots.set_offsets(np.c_[self.places, heights])
+        self.means.set_data(range(4), scores["mean"].clip(upper=self.TOP))
+        _, promised, _, true = scores["mean"]
         self.title.set_text(
             f"Selecting first promises an error of {promised:.2f}; new rows give {true:.2f}"
         )
-        return f"{_listed(errors.agg(['mean', 'sem']).T)}."
+        return f"{_listed(scores)}."
 
     @staticmethod
     def errors(world: World, table: pd.DataFrame, rule: Rule) -> list[float]:
@@ -307,9 +322,8 @@ class Penalty(Explorer):
         return np.c_[means[0] - slopes @ means[1:], slopes]
 
 
-class Contest(Explorer):
-    slow = True
-    STUDIES = 30
+class Contest(Refining):
+    total, first, step = 30, 1, 1
     controls = {
         "real": controls.Slider("Real predictors, of 20", [1, 2, 3, 5, 10, 20], 10),
         "r_squared": controls.Slider("True R²", [0, 0.1, 0.3, 0.5, 0.8, 0.95], 0.5),
@@ -317,22 +331,34 @@ class Contest(Explorer):
         "rho": controls.correlation(0.3, high=0.9),
     }
     caption = (
-        f"Five methods on the same {STUDIES} studies. The real predictors share the signal "
+        f"Five methods on the same {total} studies. The real predictors share the signal "
         "equally. Shorter bars are better, and the black lines span one Monte Carlo standard error "
-        "each way. The scale changes with the settings."
+        "each way. The bars start at 1, and are scaled to the longest."
     )
 
     def lay_out(self) -> None:
         axes = self.figure.subplots()
-        axes.set_xlabel("Error on new rows (1 is the best possible)")
-        self.figure.set_layout_engine("constrained", w_pad=0.3)  # room for any last tick
         self.board = _Scoreboard(axes)
-        for artist in (*self.board.bars, self.board.whiskers):
+        axes.set(xlim=(1, 2.2), xticks=[1], xlabel="Error on new rows (1 is the best possible)")
+        self.labels = [axes.text(1, row, "", va="center") for row in range(len(METHODS))]
+        for artist in (*self.board.bars, self.board.whiskers, *self.labels):
             self.live(artist)
         self.title = self.live(self.figure.suptitle(" "))
 
-    def draw(self, real: int, r_squared: float, n: int, rho: float) -> str:
-        world = _world(n, 20, rho, real, r_squared)
-        scores = self.board.place(contest(world, self.STUDIES, self.seed, self.progress))
+    def results(
+        self, parts: Iterable[slice], real: int, r_squared: float, n: int, rho: float
+    ) -> Iterator[np.ndarray]:
+        world, draws = _world(n, 20, rho, real, r_squared), generator(self.seed)
+        return growing(
+            new_row_error(world, np.array([_fits(world.sample(draws)) for _ in range(size)]))
+            for size in sizes(parts)
+        )
+
+    def draw(self, errors: np.ndarray, **settings: float) -> str:
+        scores = _mean_and_error(errors, list(METHODS))
+        ends = scores.sum(axis="columns").to_numpy()
+        self.board.place(scores, scale=1 / (ends.max() - 1))  # new ticks would be slow to draw
+        for label, mean, end in zip(self.labels, scores["mean"], ends, strict=True):
+            label.set(x=1.015 + (end - 1) / (ends.max() - 1), text=f"{mean:.2f}")
         self.title.set_text(f"Lowest mean error in these studies: {scores['mean'].idxmin()}")
         return f"Error on new rows: {_listed(scores)}."

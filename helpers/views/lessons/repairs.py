@@ -1,18 +1,19 @@
 """Lesson 06: repairs to the bootstrap, on trial in worlds where we know the truth."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
 
 from helpers import Forward, World, bootstrap, double_bootstrap, select, simulate
 from helpers.errors import Seed, generator
 from helpers.studies.double_bootstrap import Frequencies, nested_frequencies
-from helpers.studies.progress import Progress, blocks, silent
+from helpers.studies.progress import silent
 from helpers.views import controls
-from helpers.views.explorer import Explorer
+from helpers.views.explorer import Explorer, Refining
 from helpers.views.figures import Bars, as_percent, new_figure, share_with_error, show
 from helpers.views.memory import remembered
 from helpers.views.style import HONEST, MISLEADING, NEUTRAL, REMEDY, RESAMPLED, THEORY
@@ -21,6 +22,7 @@ WORLDS = {"Ten equal": 10, "Three real": 3, "One dominant": 1}  # by their real 
 INTERVALS = ["Monte Carlo error bar", "Double bootstrap, plain", "Double bootstrap, default"]
 SLACK = 0.005  # allowed at each end of an interval, since the truth is simulated too
 BATCH = 24  # datasets in a live trial
+ROUGH = {"n_outer": 100, "n_inner": 20, "n_resamples": 500}  # for a picture that cannot wait
 REAL = controls.Slider("Real predictors, of ten", [0, 1, 2, 3, 5, 10], 10)
 SHARED = {"real": REAL, "n": controls.sample_size(100, 40, 300), "rho": controls.correlation(0.5)}
 
@@ -70,11 +72,13 @@ def plain_limits(nested: Frequencies) -> tuple[np.ndarray, np.ndarray]:
 
 
 @remembered(4096)
-def _winner(real: int, n: int, rho: float, seed: int) -> dict[str, list[float]]:
+def _winner(
+    real: int, n: int, rho: float, seed: int, rough: bool = False
+) -> dict[str, list[float]]:
     """For each interval: one dataset's top frequency, its limits and truth, and the highest low."""
     draws = generator(seed)
     selection = select(shared_signal(real, n, rho).sample(draws), "y", Forward())
-    nested = nested_frequencies(selection, draws, progress=silent)
+    nested = nested_frequencies(selection, draws, **(ROUGH if rough else {}), progress=silent)
     limits = error_bar(nested.inclusion), plain_limits(nested), nested.limits()
     top, truth = nested.inclusion.argmax(), true_chances(real, n, rho)
     return {
@@ -83,17 +87,15 @@ def _winner(real: int, n: int, rho: float, seed: int) -> dict[str, list[float]]:
     }
 
 
-def winners(
-    interval: str, real: int, n: int, rho: float, seeds: range, progress: Progress = None
-) -> pd.DataFrame:
+def winners(interval: str, real: int, n: int, rho: float, seeds: range) -> pd.DataFrame:
     """The top-ranked predictor of one dataset for each seed."""
-    if progress is None and len(seeds) <= BATCH:
-        progress = silent  # a bar would be saved with the lesson's outputs on a slow machine
-    rows = [
-        _winner(real, n, rho, seeds[b.start])[interval] for b in blocks(len(seeds), 1, progress)
-    ]
-    table = pd.DataFrame(rows, columns=["inclusion", "low", "high", "truth", "highest_low"])
-    return table.assign(covered=covers(table.low, table.high, table.truth))
+    return _judged([_winner(real, n, rho, seed)[interval] for seed in seeds])
+
+
+def _judged(rows: ArrayLike) -> pd.DataFrame:
+    values = np.array(rows)
+    table = pd.DataFrame(values, columns=["inclusion", "low", "high", "truth", "highest_low"])
+    return table.assign(covered=covers(*values.T[1:4]))
 
 
 def interval_trial(n_datasets: int = BATCH) -> pd.DataFrame:
@@ -182,7 +184,7 @@ class Intervals(_TenPredictors):
 
     def draw(self, real: int, n: int, rho: float, alpha: float) -> str:
         selection = select(shared_signal(real, n, rho).sample(self.seed), "y", Forward(alpha))
-        table = double_bootstrap(selection, self.seed, 100, 20, 500, silent)
+        table = double_bootstrap(selection, self.seed, **ROUGH, progress=silent)
         (shares, low, high), truth = table.to_numpy().T, true_chances(real, n, rho, alpha)
         _place_intervals(self.bars, self.misses, self.PLACES, low, high, truth, width=0.16)
         self.dots.set_ydata(shares)
@@ -204,18 +206,19 @@ def _place_intervals(hits: Bars, misses: Bars, *columns: Iterable[float], width:
         bars.place(places[shown], high[shown] + SLACK, width, low[shown] - SLACK)
 
 
-class CoverageTrial(Explorer):
+class CoverageTrial(Refining):
+    total, first, step, unit = BATCH, 1, 1, "datasets"
     controls = SHARED | {"interval": controls.Choice("Interval", INTERVALS, INTERVALS[-1])}
     caption = (
         "Each bar is the interval for the top-ranked predictor of one fresh dataset, and each dot "
         "its inclusion frequency. The dashed line is that predictor's true chance, and the "
-        f"vermilion bars miss it. Run more adds {BATCH} datasets."
+        f"vermilion bars miss it. More datasets adds {BATCH} datasets."
     )
-    slow = True
 
     def __init__(self, seed: int = 1, **settings: Any) -> None:
         super().__init__(seed, **settings)
-        self.buttons["New data"].description = "Run more"
+        self.buttons["New data"].description = "More datasets"
+        self.buttons["New data"].layout.width = "10em"
 
     def lay_out(self) -> None:
         axes = _share_axes(self.figure.subplots(), "Chance of selection")
@@ -225,13 +228,32 @@ class CoverageTrial(Explorer):
         self.dots = self.live(axes.plot([], [], "o", color=RESAMPLED, ms=8, mec="white")[0])
         self.title = self.live(self.figure.suptitle(" "))
 
-    def draw(self, real: int, n: int, rho: float, interval: str) -> str:
-        count = BATCH * (1 + abs(self.seed - self.first_seed))
-        seeds = range(self.first_seed, self.first_seed + count)
-        top = winners(interval, real, n, rho, seeds, self.progress).sort_values(["truth", "low"])
-        edges, width = np.linspace(0, 1, count + 1), (top.high - top.low).median()
-        columns = edges[:-1] + 0.5 / count, top.low, top.high, top.truth
-        _place_intervals(self.bars, self.misses, *columns, width=0.5 / count)
+    def new_data(self) -> None:
+        self.total += BATCH
+        self._moved()
+
+    def reset(self) -> None:
+        self.total = BATCH
+        super().reset()
+
+    def results(
+        self, parts: Iterable[slice], real: int, n: int, rho: float, interval: str
+    ) -> Iterator[list[list[float]]]:
+        rows: list[list[float]] = []
+        for part in parts:
+            if part.stop == self.first:
+                yield [_winner(real, n, rho, self.seed, rough=True)[interval]]
+                continue
+            rows += [
+                _winner(real, n, rho, self.seed + k)[interval] for k in range(len(rows), part.stop)
+            ]
+            yield rows
+
+    def draw(self, rows: list[list[float]], **settings: object) -> str:
+        top, count = _judged(sorted(rows, key=lambda row: (row[3], row[1]))), len(rows)
+        edges, width = np.linspace(0, count / self.total, count + 1), (top.high - top.low).median()
+        columns = edges[:-1] + 0.5 / self.total, top.low, top.high, top.truth
+        _place_intervals(self.bars, self.misses, *columns, width=0.5 / self.total)
         self.dots.set_data(columns[0], top.inclusion)
         self.truth.set_data(edges, [*top.truth, top.truth.iloc[-1]])
         self.title.set_text(

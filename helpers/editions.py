@@ -1,0 +1,107 @@
+"""The copies that people work on, made from each lesson's master."""
+
+import hashlib
+import re
+from collections.abc import Iterator, Mapping
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell, new_markdown_cell
+
+LEARNER, STUDENT, LECTURER = "learner", "student", "lecturer"
+RECORD = "stepwise_lessons"  # the key of our own metadata
+OFF_SLIDES = {"slideshow": {"slide_type": "skip"}}
+
+
+def masters() -> Path:
+    """Inside the package in a wheel, and beside it in a checkout."""
+    package = Path(__file__).resolve().parent
+    return (
+        package / "notebooks" if (package / "notebooks").is_dir() else package.parent / "notebooks"
+    )
+
+
+def lessons() -> list[Path]:
+    return sorted(masters().glob("[0-9]*.ipynb"))
+
+
+def records(notebook: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """What `expect` recorded in these cells."""
+    outputs = (output for cell in notebook["cells"] for output in cell.get("outputs", []))
+    return [each["metadata"][RECORD] for each in outputs if RECORD in each.get("metadata", {})]
+
+
+def edition(master: Path, kind: str) -> NotebookNode:
+    """A lecturer's has every output and solution. A learner's gives nothing away until asked, and
+    a student's has no solutions at all."""
+    notebook = nbformat.read(master, as_version=4)
+    if kind == LECTURER:
+        notebook.cells = [cell for cell in notebook.cells if not _is(cell, "check")]
+    else:
+        notebook.cells = list(_folded(_with_attempts(notebook.cells, kind == LEARNER)))
+        for number, cell in enumerate(notebook.cells):
+            cell.id = f"cell-{number}"
+            if cell.cell_type == "code":
+                cell.outputs, cell.execution_count = [], None
+    sources = "\n".join([kind, *(cell.source for cell in notebook.cells)])
+    notebook.metadata[RECORD] = {"edition": hashlib.sha256(sources.encode()).hexdigest()[:12]}
+    return notebook
+
+
+def _is(cell: NotebookNode, tag: str) -> bool:
+    return tag in cell.metadata.get("tags", [])
+
+
+def _aside(new_cell: Any, source: str, **metadata: Any) -> NotebookNode:
+    return new_cell(source, metadata=deepcopy(OFF_SLIDES) | metadata)
+
+
+def _with_attempts(cells: list[NotebookNode], with_solutions: bool) -> Iterator[NotebookNode]:
+    """An exercise's solution and check become a cell to work in, a check, and text in a fold."""
+    solution: list[str] = []
+    imports = "from helpers.exercises import check\n\n"
+    for cell in cells:
+        if _is(cell, "solution"):
+            solution.append(_as_text(cell))
+        elif _is(cell, "check"):
+            [record] = records({"cells": [cell]})
+            yield _aside(new_code_cell, "")
+            yield _aside(
+                new_code_cell, f'{imports}# {record["ask"]}\ncheck("{record["name"]}", ...)'
+            )
+            if with_solutions:
+                fold = ["<details><summary>Solution</summary>", *solution, "</details>"]
+                yield _aside(new_markdown_cell, "\n\n".join(fold))
+            solution = []
+        elif with_solutions or not _is(cell, "about-solutions"):
+            yield cell
+
+
+def _as_text(cell: NotebookNode) -> str:
+    if cell.cell_type == "markdown":
+        return re.sub(r"<details><summary>.*?</summary>|</details>", "", cell.source).strip()
+    printed = (each.get("text") or each["data"]["text/plain"] for each in cell.outputs)
+    return (
+        f"```python\n{cell.source}\n```\n\n```text\n"
+        + "\n".join(map(str.rstrip, printed))
+        + "\n```"
+    )
+
+
+def _folded(cells: Iterator[NotebookNode]) -> Iterator[NotebookNode]:
+    """All from one prediction to the next goes under a collapsed heading.
+
+    It must be of the top level, to hide the lesson's own headings too.
+    """
+    count = 0
+    for cell in cells:
+        # Run All ends on the last cell, and would unfold whatever heading that is under.
+        cell.source = re.sub(r"\A## References", "# <small>References</small>", cell.source)
+        yield cell
+        if cell.cell_type == "markdown" and "**Predict.**" in cell.source:
+            count += 1
+            heading = f"# <small><small>Made prediction {count}? Read on</small></small>"
+            yield _aside(new_markdown_cell, heading, **{"jp-MarkdownHeadingCollapsed": True})

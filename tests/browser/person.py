@@ -1,0 +1,39 @@
+"""What a person can do in JupyterLab, with only a mouse and a keyboard."""
+
+import nbformat
+from playwright.sync_api import expect
+
+WAIT = 120_000  # milliseconds
+
+
+def open_cells(lab, name, *sources, **screen):
+    kernel = {"name": "python3", "display_name": "Python 3"}
+    cells = [nbformat.v4.new_code_cell(source) for source in sources]
+    notebook = nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})
+    nbformat.write(notebook, lab.folder / name)
+    lab.open(name, **screen)
+    run_all(lab)
+
+
+def run_all(lab):
+    lab.menu("Run", "Run All Cells")
+    expect(lab.page.locator(".jp-InputPrompt", has_text="[1]")).to_have_count(1, timeout=WAIT)
+    until_idle(lab)
+    expect(lab.page.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_have_count(0)
+
+
+def until_idle(lab):
+    expect(lab.page.locator(".jp-InputPrompt", has_text="*")).to_have_count(0, timeout=WAIT)
+    expect(lab.page.locator("#jp-main-statusbar")).to_contain_text("Idle", timeout=WAIT)
+
+
+def press(within, button):
+    within.get_by_role("button", name=button, exact=True).click()
+
+
+def type_into(lab, cell, source):
+    """Replace a cell's code, and run it."""
+    cell.locator(".cm-content").click()
+    lab.page.keyboard.press("Control+a")
+    lab.page.keyboard.insert_text(source)
+    lab.page.keyboard.press("Control+Enter")
