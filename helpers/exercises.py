@@ -1,6 +1,8 @@
 """Checks for the exercises. What they expect comes from the masters' own tested solutions."""
 
 import json
+from collections.abc import Mapping
+from functools import cache
 from numbers import Real
 from typing import Any
 
@@ -34,17 +36,20 @@ def expect(name: str, answer: Any, ask: str, hint: str, within: float | None = N
     display({"text/plain": shown}, metadata={RECORD: record}, raw=True)
 
 
+@cache
+def _known() -> Mapping[str, dict[str, Any]]:
+    masters = (json.loads(path.read_bytes()) for path in lessons())
+    return {record["name"]: record for master in masters for record in records(master)}
+
+
 def check(name: str, answer: Any) -> None:
     """Say whether an answer to an exercise is right, and give a hint if it is not yet."""
-    known = {
-        each["name"]: each for path in lessons() for each in records(json.loads(path.read_bytes()))
-    }
-    if name not in known:
+    if name not in _known():
         raise InputError(f"There is no exercise {name!r}. It may belong to an earlier edition.")
     if answer is ...:
         print("To check your answer, put it in place of the three dots, and run this cell.")
     else:
-        print(_verdict(known[name], answer))
+        print(_verdict(_known()[name], answer))
 
 
 def _verdict(record: dict[str, Any], answer: Any) -> str:

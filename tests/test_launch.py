@@ -8,8 +8,9 @@ import nbformat
 import pytest
 
 from helpers import launch
+from helpers.editions import LEARNER, edition, lessons
 
-LESSONS = launch.lessons()
+LESSONS = lessons()
 FIRST = LESSONS[0].name
 
 
@@ -21,6 +22,9 @@ def contents(paths):
     return {path.name: path.read_bytes() for path in paths}
 
 
+FRESH = {path.name: f"{nbformat.writes(edition(path, LEARNER))}\n".encode() for path in LESSONS}
+
+
 def failing(error):
     def fail(*args, **kwargs):
         raise error
@@ -30,20 +34,42 @@ def failing(error):
 
 def test_it_copies_every_lesson_and_nothing_else(tmp_path):
     copy(tmp_path / "new" / "año 1")
-    assert contents((tmp_path / "new" / "año 1").iterdir()) == contents(LESSONS)
+    assert contents((tmp_path / "new" / "año 1").iterdir()) == FRESH
 
 
 def test_a_second_run_keeps_work_restores_what_is_missing_and_says_so(tmp_path, capsys):
     copy(tmp_path)
-    (tmp_path / FIRST).write_text("my work")
+    (tmp_path / FIRST).write_bytes(edited := FRESH[FIRST].replace(b"Start here", b"My notes"))
     (tmp_path / LESSONS[1].name).unlink()
     capsys.readouterr()
     copy(tmp_path)
-    assert contents(tmp_path.iterdir()) == contents(LESSONS) | {FIRST: b"my work"}
-    edited, missing, untouched = capsys.readouterr().out.splitlines()[1:4]
-    assert FIRST in edited and edited.endswith("left alone: yours differs")
+    assert contents(tmp_path.iterdir()) == FRESH | {FIRST: edited}
+    worked_on, missing = capsys.readouterr().out.splitlines()[1:3]
+    assert FIRST in worked_on and worked_on.endswith("left alone: you have this edition")
     assert missing.endswith("copied")
-    assert untouched.endswith("left alone: already up to date")
+
+
+def test_an_upgrade_puts_the_new_edition_beside_the_old_once(tmp_path, capsys, monkeypatch):
+    old = {path.name: nbformat.writes(nbformat.v4.new_notebook()).encode() for path in LESSONS[:2]}
+    for name, content in old.items():
+        (tmp_path / name).write_bytes(content)
+    opened = []
+    monkeypatch.setattr(launch, "open_lab", lambda folder, first, options: opened.append(first))
+    launch.main([str(tmp_path)])
+    assert "The new edition is beside it: 00_start_here_edition_2.ipynb" in capsys.readouterr().out
+    after = contents(tmp_path.iterdir())
+    assert {name: after[name] for name in old} == old
+    assert b"This is a new edition" in after[opened[0]]
+    assert b"](01_p_values_under_the_null_edition_2.ipynb)" in after[opened[0]]
+    launch.main([str(tmp_path)])
+    assert contents(tmp_path.iterdir()) == after
+    assert opened == ["00_start_here_edition_2.ipynb"] * 2
+
+
+def test_only_a_lecturer_gets_the_talk_and_the_outputs(tmp_path):
+    copy(tmp_path, "--lecturer")
+    assert b"image/png" in (tmp_path / "talk.ipynb").read_bytes()
+    assert b"image/png" in (tmp_path / FIRST).read_bytes()
 
 
 def test_links_and_folders_under_a_lessons_name_are_left_alone(tmp_path):
@@ -73,7 +99,7 @@ def test_a_file_that_appears_during_the_copy_wins(tmp_path, monkeypatch):
 def test_it_copies_to_a_drive_without_hard_links(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "link", failing(PermissionError()))
     copy(tmp_path)
-    assert contents(tmp_path.iterdir()) == contents(LESSONS)
+    assert contents(tmp_path.iterdir()) == FRESH
 
 
 def test_an_interrupted_copy_leaves_no_part_of_a_file(tmp_path, monkeypatch):
@@ -102,19 +128,6 @@ def test_a_read_only_folder_gives_a_sentence(tmp_path, monkeypatch):
     )
     with pytest.raises(SystemExit, match=r"Read-only file system\. Name another folder"):
         copy(tmp_path)
-
-
-def test_student_copies_lack_the_solutions_and_nothing_else(tmp_path):
-    copy(tmp_path, "--student")
-    removed = 0
-    for lesson in LESSONS:
-        ours, theirs = nbformat.read(lesson, 4), nbformat.read(tmp_path / lesson.name, 4)
-        nbformat.validate(theirs)
-        for cell in ours.cells:
-            is_solution = "solution" in cell.metadata.get("tags", [])
-            assert (cell in theirs.cells) != is_solution
-            removed += is_solution
-    assert removed >= len(LESSONS)
 
 
 def test_student_copies_over_full_ones_come_with_a_warning(tmp_path, capsys):

@@ -46,15 +46,15 @@ class FunctionExplorer(Explorer):
             self.buttons["New data"].layout.display = "none"
 
     def lay_out(self) -> None:
-        """The function does it, each time."""
+        self.figure.set_layout_engine("none")  # `draw` does it each time, in a quicker way
 
     def draw(self, **settings: Any) -> str:
         if self.wants_rng:
             settings["rng"] = np.random.default_rng(self.seed)
         with course_style():
             self.figure.clear()
-            self.figure.set_layout_engine("tight")
             said = self.function(self.figure.subplots(), **settings)
+            self.figure.tight_layout()
         if not any(axes.has_data() or axes.texts for axes in self.figure.axes):
             raise InputError(
                 "The function drew nothing on the Axes that it was given. Call its methods, as in "

@@ -21,6 +21,6 @@ def running_lab():
 
 @pytest.fixture
 def lab(running_lab):
-    """JupyterLab on the masters, with the learner's edition in learner/. Begin with `lab.open(name)`."""
+    """JupyterLab on the masters, and on the learner's edition in learner/."""
     yield running_lab
     running_lab.close()

@@ -4,6 +4,7 @@ import nbformat
 from playwright.sync_api import expect
 
 WAIT = 120_000  # milliseconds
+INDICATOR = ".jp-Notebook-ExecutionIndicator"  # the circle in the toolbar
 
 
 def open_cells(lab, name, *sources, **screen):
@@ -17,14 +18,14 @@ def open_cells(lab, name, *sources, **screen):
 
 def run_all(lab):
     lab.menu("Run", "Run All Cells")
-    expect(lab.page.locator(".jp-InputPrompt", has_text="[1]")).to_have_count(1, timeout=WAIT)
+    expect(lab.page.locator(INDICATOR)).to_have_attribute("data-status", "busy")
     until_idle(lab)
     expect(lab.page.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_have_count(0)
 
 
 def until_idle(lab):
     expect(lab.page.locator(".jp-InputPrompt", has_text="*")).to_have_count(0, timeout=WAIT)
-    expect(lab.page.locator("#jp-main-statusbar")).to_contain_text("Idle", timeout=WAIT)
+    expect(lab.page.locator(INDICATOR)).to_have_attribute("data-status", "idle", timeout=WAIT)
 
 
 def press(within, button):

@@ -93,7 +93,7 @@ def test_a_saved_lesson_reopens_with_pictures_after_a_restart(lab):
     original = (lab.folder / name).read_bytes()
     lab.open(name)
     run_all(lab)
-    lab.page.get_by_text("cells hidden").click()
+    lab.page.get_by_role("button", name="cells hidden").click()
     lab.page.keyboard.press("Control+s")
     expect(lab.page.locator("#jp-main-statusbar")).to_contain_text("Saving completed")
     assert "widget-view" not in (lab.folder / name).read_text("utf-8")

@@ -17,8 +17,12 @@ HIDDEN = """cells => {
 SMALLEST_TYPE = """cells => {
     const parts = "td, th, button.widget-button, select, .widget-label, .widget-readout, "
         + ".stepwise-text, .jp-OutputArea pre";
-    const shown = cells.flatMap(cell => [...cell.querySelectorAll(parts)]).filter(e => e.offsetWidth);
-    return Math.min(99, ...shown.map(each => parseFloat(getComputedStyle(each).fontSize)));
+    const shown = what => cells.flatMap(cell => [...cell.querySelectorAll(what)])
+        .filter(each => each.offsetWidth);
+    const text = shown(parts).map(each => parseFloat(getComputedStyle(each).fontSize));
+    // A figure's 12 points are 33 pixels of its file.
+    const scale = img => Math.min(img.width / img.naturalWidth, img.height / img.naturalHeight);
+    return Math.round(Math.min(99, ...text, ...shown("img").map(img => 100 / 3 * scale(img))));
 }"""
 
 
@@ -30,7 +34,8 @@ def test_every_slide_fits_the_screen_and_its_slider_works(lab, lesson):
     for number, cells in enumerate(lab.slides("PageDown"), 1):
         if number == 1:
             expect(cells.locator("h1")).to_be_in_viewport()
-        lab.page.keyboard.press("Enter")
+        if cells.locator("details:not([open])").count():
+            lab.page.keyboard.press("Enter")
         expect(cells.locator("details:not([open])")).to_have_count(0)
         lab.settle()
         (tall, wide), size = cells.evaluate_all(HIDDEN), cells.evaluate_all(SMALLEST_TYPE)

@@ -90,12 +90,12 @@ def test_albumin_displaces_ascites(boots):
     assert ascites[False] > 3 * ascites[True]
 
 
-def test_ties_let_the_columns_names_move_frequencies_by_a_few_points(boots):
+def test_the_columns_names_move_no_frequency(boots):
     terms = sorted(PATIENTS.columns.drop("died"))
     reversed_names = PATIENTS.rename(columns={term: f"v{99 - k}" for k, term in enumerate(terms)})
     renamed = bootstrap(select(reversed_names, "died", Gong(missing="per_stage")), 500, rng=2)
     moved = abs(renamed.inclusion.to_numpy() - boots["per stage"].inclusion.to_numpy())
-    assert 0.01 < moved.max() < 0.07
+    assert moved.max() == 0
 
 
 def test_the_grid_marks_each_choice_on_its_predictors_row(boots, shown):

@@ -6,7 +6,6 @@ import pytest
 from scipy import stats
 
 from helpers import Forward, World, bootstrap, select
-from helpers.studies.progress import silent
 from helpers.views.lessons.repairs import (
     BATCH,
     INTERVALS,
@@ -26,7 +25,7 @@ DEFAULT = INTERVALS[-1]
 
 
 def trial(interval, real, n_datasets):
-    return winners(interval, real, 100, 0.5, range(1, n_datasets + 1), silent)
+    return winners(interval, real, 100, 0.5, range(1, n_datasets + 1))
 
 
 def frequencies(real, n_datasets=60, **scheme):
@@ -102,7 +101,7 @@ def test_the_scoreboards_error_bars_are_wilsons():
     assert _wilson(np.arange(24) < 3) == pytest.approx(tuple(expected))
 
 
-def test_run_more_adds_datasets_and_reset_takes_them_away():
+def test_more_datasets_adds_datasets_and_reset_takes_them_away():
     explorer = CoverageTrial()
     explorer.buttons["New data"].click()
     covered = trial(DEFAULT, 10, 2 * BATCH).covered.sum()

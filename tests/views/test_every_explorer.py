@@ -55,6 +55,7 @@ def test_each_control_matters_and_reset_undoes_it(kind):
         return bytes(explorer.picture.value), explorer.numbers
 
     first = shown()
+    assert "beyond the axes" not in explorer.numbers
     for name, control in kind.controls.items():
         seen = {first}
         for end in {control.options[0], control.options[-1]} - {control.value}:
@@ -66,4 +67,4 @@ def test_each_control_matters_and_reset_undoes_it(kind):
     explorer.buttons["New data"].click()
     assert shown() != first
     explorer.buttons["Reset"].click()
-    assert shown() == first
+    assert shown() == first  # drawn gradually, it ends as it does when drawn at once

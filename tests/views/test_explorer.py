@@ -1,3 +1,4 @@
+import asyncio
 from io import BytesIO
 
 import numpy as np
@@ -7,7 +8,7 @@ from PIL import Image
 from helpers import InputError
 from helpers.views import figures
 from helpers.views.controls import Slider
-from helpers.views.explorer import Explorer
+from helpers.views.explorer import Explorer, Refining
 from helpers.views.figures import WIDGET_VIEW, Bars, share_with_error
 
 
@@ -29,8 +30,26 @@ class OneBar(Explorer):
         return f"Top {top}"
 
 
-class SlowBar(OneBar):
-    slow = True
+class Counting(Refining):
+    controls = OneBar.controls
+    caption = "A bar that grows."
+    total, first, step = 10, 2, 3
+    lay_out = OneBar.lay_out
+
+    def results(self, parts, top):
+        return (part.stop for part in parts)
+
+    def draw(self, count, top):
+        self.mark.place(0.5, count / 10)
+        return f"Top {top}, from {count}"
+
+
+class Plain(OneBar):
+    def draw(self, top):
+        self.axes.clear()
+        self.axes.bar(0, abs(top), color="red")
+        self.axes.set_ylim(0, 4)
+        return ""
 
 
 def pixels(explorer):
@@ -55,7 +74,7 @@ def test_new_limits_renew_the_axes():
     assert (pixels(explorer)[:, :30] != labels).any()
 
 
-@pytest.mark.parametrize(("top", "words"), [(-1, "&lt;b&gt;Too low"), (-2, "KeyError")])
+@pytest.mark.parametrize(("top", "words"), [(-1, "&lt;b&gt;Too low"), (-2, "in draw")])
 def test_an_error_shows_as_text_in_place_of_the_picture_until_mended(top, words):
     explorer = OneBar()
     explorer.widgets["top"].value = top
@@ -66,13 +85,46 @@ def test_an_error_shows_as_text_in_place_of_the_picture_until_mended(top, words)
     assert "Top 2" in explorer.message.value
 
 
-def test_slow_work_waits_for_run():
-    explorer = SlowBar()
+def test_a_move_draws_a_few_studies_at_once_and_a_second_move_cancels_the_rest():
+    explorer, said = Counting(), []
+    explorer.message.observe(lambda _: said.append(explorer.numbers), names="value")
+
+    async def move_twice():
+        explorer.widgets["top"].value = 2
+        assert "2 of 10 so far" in explorer.count.value
+        assert pixels(explorer).shape[1] == 900
+        explorer.widgets["top"].value = 30
+        while pixels(explorer).shape[1] == 900:
+            await asyncio.sleep(0.01)
+
+    asyncio.run(move_twice())
+    assert said[:2] == ["Top 2, from 2", "Top 30, from 2"]
+    assert (said[-1], [each for each in said if "Top 2" in each]) == ("Top 30, from 10", said[:1])
+    assert "10 studies" in explorer.count.value
+
+
+def test_clearing_the_axes_and_drawing_afresh_gives_a_new_picture():
+    explorer = Plain(top=2)
+    tall = red_area(explorer)
+    explorer.widgets["top"].value = 1
+    assert red_area(explorer) == pytest.approx(tall / 2, rel=0.03)
+
+
+def test_data_beyond_the_axes_is_remarked_on():
+    assert [Plain(top=top).numbers for top in (2, 30)] == [
+        "",
+        "Some of the data lie beyond the axes.",
+    ]
+
+
+def test_an_interrupted_draw_takes_the_old_picture_down(monkeypatch):
+    def interrupted(top):
+        raise KeyboardInterrupt
+
+    explorer = OneBar()
+    monkeypatch.setattr(explorer, "draw", interrupted)
     explorer.widgets["top"].value = 2
-    assert explorer.draws == 1
-    assert "Press Run" in explorer.message.value
-    explorer.buttons["Run"].click()
-    assert (explorer.draws, explorer.numbers, explorer.bar.value) == (2, "Top 2", 1)
+    assert (explorer.picture.layout.display, explorer.numbers[:11]) == ("none", "Interrupted")
 
 
 def test_the_display_holds_the_widget_a_picture_the_numbers_and_a_caption(monkeypatch):

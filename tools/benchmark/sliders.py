@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median
 
 import nbformat
-from playwright.sync_api import Locator
+from playwright.sync_api import Locator, expect
 
 from helpers.views.explorer import Explorer
 from tools.benchmark.timing import header, row, seconds, shown
@@ -28,10 +28,23 @@ def redraw(shift=5):
     right.plot(np.roll(heights, shift))
     plt.show()
 """
-# From the key going down to the load event of the new picture, on the page's own clock.
+EXPLORE = """
+from helpers import explore
+
+def picture(axes, shift=5):
+    axes.bar(range(20), np.roll(heights, shift))
+
+explore(picture, shift=(0, 10))
+"""
+# From the key going down to the load event of the first picture that belongs to it, on the page's
+# own clock. An explorer may still be sending pictures for the press before.
 STOPWATCH = """cell => {
     cell.addEventListener("keydown", () => { window.pressed = performance.now() }, true);
-    cell.addEventListener("load", () => window.arrived?.(performance.now() - window.pressed), true);
+    cell.addEventListener("load", async () => {
+        const waited = performance.now() - window.pressed;
+        await new Promise(requestAnimationFrame);  // its stamp follows the picture
+        if (!cell.querySelector("[data-stale=true]")) window.arrived?.(waited);
+    }, true);
 }"""
 
 
@@ -43,7 +56,10 @@ def key_to_picture(lab: Lab, cell: Locator, presses: int) -> float:
         keys = ["ArrowLeft", "ArrowRight"][:: 1 if at_end else -1]
         handle.focus()
         if all([_press(lab, key) for key in keys]):  # noqa: C419 (both presses must happen)
-            return median(_press(lab, keys[press % 2]) for press in range(presses))
+            waited = median(_press(lab, keys[press % 2]) for press in range(presses))
+            expect(cell).not_to_contain_text("so far")  # or its work would slow the next one
+            lab.page.wait_for_timeout(700)
+            return waited
     raise RuntimeError(f"No slider changes the picture in: {cell.inner_text()}")
 
 
@@ -61,12 +77,17 @@ def _press(lab: Lab, key: str) -> float:
 
 def slowest_corner(kind: type[Explorer]) -> dict[str, object]:
     explorer = uncached(kind)()
-    return max(corners(kind), key=lambda corner: seconds(partial(explorer.set, **corner), 0.02))
+
+    def first_picture(corner: dict[str, object]) -> None:
+        explorer._move(corner)
+        next(explorer._work(gradually=True), None)
+
+    return max(corners(kind), key=lambda corner: seconds(partial(first_picture, corner), 0.02))
 
 
 def explorers() -> None:
-    live = [kind for kind in all_explorers() if not kind.slow]
-    sources = [f"import sys; sys.path.append({str(NOTEBOOKS.parent)!r})", BARE_INTERACT]
+    live = all_explorers()
+    sources = [f"import sys; sys.path.append({str(NOTEBOOKS.parent)!r})", BARE_INTERACT, EXPLORE]
     for kind in live:
         made = (
             "from tools.explorers import uncached\n"
@@ -80,12 +101,13 @@ def explorers() -> None:
         with start_lab(Path(folder)) as lab:
             lab.open("race.ipynb")
             lab.run_all()
-            bare, *ours = (
-                key_to_picture(lab, cell, 10 if index and index % 2 == 0 else 30)
+            bare, own, *ours = (
+                key_to_picture(lab, cell, 10 if index > 1 and index % 2 else 30)
                 for index, cell in enumerate(lab.explorers())
             )
     header("Explorer", "At its defaults", "Ratio", "Target", "Slowest corner", "Times bare (≤ 5)")
     row("bare `interact`", shown(bare), "", "", "", "")
+    row("`explore`, one panel", shown(own), f"{bare / own:.1f}x", "1x", "", "")
     for kind, usual, worst in zip(live, ours[::2], ours[1::2], strict=True):
         target = 2 if kind.__name__ in MAIN else 1
         verdict = f"{target}x" + ", **missed**" * (bare / usual < target)
@@ -98,13 +120,6 @@ def explorers() -> None:
             shown(worst),
             slower,
         )
-
-    header("Explorer with a Run button", "At its defaults", "Slowest corner")
-    for kind in (kind for kind in all_explorers() if kind.slow):
-        explorer = uncached(kind)()
-        usual = seconds(explorer.refresh, 0.1)
-        worst = seconds(partial(explorer.set, **slowest_corner(kind)), 0.1)
-        row(f"`{kind.__name__}`", shown(usual), shown(worst))
 
 
 ONE_LESSON = """
@@ -121,7 +136,7 @@ print(time.perf_counter() - started, notebook.cells[-1].outputs[0].text)
 
 def lessons() -> None:
     header("Lesson", "On one core, kernel start included", "Kernel's peak memory")
-    for path in sorted(NOTEBOOKS.glob("*.ipynb")):
+    for path in sorted(NOTEBOOKS.glob("[0-9]*.ipynb")):
         command = [sys.executable, "-c", ONE_LESSON, path]
         took, kilobytes = subprocess.run(command, check=True, capture_output=True).stdout.split()
         row(path.stem, f"{float(took):.1f} s", f"{int(kilobytes) * 1024 / 1e6:.0f} MB")

@@ -42,7 +42,7 @@ def show_survivors(few: ArrayLike, many: ArrayLike) -> None:
         figure,
         f"Survivors' p-values under 0.05: {', and '.join(numbers)}.",
         "The p-value of the one noise predictor left, significant (coloured) or not. The dotted "
-        "line is the theory for the smaller of two p-values, which we derive next.",
+        "line is the theory for the smaller of two p-values.",
     )
 
 

@@ -138,7 +138,7 @@ def _in_words(table: pd.DataFrame) -> str:
 
 
 def show_scoreboard(seed: int = 1) -> None:
-    figure, numbers = new_figure(520), []
+    figure, numbers = new_figure(480), []
     grid = figure.subplots(2, len(TRUTHS), sharey=True)
     for column, name, rho in zip(grid.T, TRUTHS, [0.5, 0.5, 0.5, 0.9], strict=True):
         table = scores(World(100, 10, rho, TRUTHS[name]), 0.05, seed)
