@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -59,6 +60,11 @@ class Column:
     def width(self) -> int:
         return 1 if self.levels is None else len(self.levels) - 1
 
+    @cached_property
+    def ends(self) -> tuple[float, float]:
+        """Its lowest and highest values; NaN if it has none."""
+        return float(np.fmin.reduce(self.values)), float(np.fmax.reduce(self.values))
+
     @property
     def labels(self) -> list[Hashable]:
         if self.levels is None:
@@ -85,13 +91,13 @@ class Column:
         """Why no model can use it, if so."""
         if self.aside:
             return self.aside
-        low, high = np.fmin.reduce(self.values), np.fmax.reduce(self.values)
+        low, high = self.ends
         if (size := max(-low, high)) > MAX_MAGNITUDE or 0 < size < 1 / MAX_MAGNITUDE:
             raise InputError(
                 f'"{self.name}" reaches {size:.3g}, which is too extreme to compute with. '
                 "Change its units, or empty any cells that are codes for missing."
             )
-        if np.isnan(low):
+        if low != low:
             return "is empty"
         if high - low <= 1e-15 * abs(high):  # as 0.1 + 0.2 and 0.3 differ
             return (
@@ -107,7 +113,7 @@ class Column:
 def read_column(
     name: Hashable, series: pd.Series, declared: Declared, rows: np.ndarray | None = None
 ) -> Column:
-    """`rows` marks those that have an outcome. Only they count toward being mostly empty."""
+    """For a candidate, `rows` marks those with an outcome. It is set aside if it lacks most."""
     labels = declared.origin.labels.get(name, {}) if isinstance(name, str) else {}
     if name in declared.as_is:
         series = _as_stored(series, labels)
@@ -123,9 +129,8 @@ def read_column(
     # A file's value labels make a Categorical too, but that is no wish of the user's.
     chose_factor = is_factor and not labels
     if not (name in declared.named or name in declared.as_is or categorical or chose_factor):
-        that_count = filled if rows is None else filled[rows]
-        if 0 < np.count_nonzero(that_count) < len(that_count) / 2:
-            return aside("is mostly empty")
+        if rows is not None and np.count_nonzero(filled & rows) < np.count_nonzero(rows) / 2:
+            return aside("is mostly empty" if filled.any() else "is empty")
         if not is_factor and is_identifier(name, cells[filled]):
             return aside("looks like an identifier")
         if cells.dtype.kind == "O" and _hardly_repeats(cells[filled]):
@@ -249,12 +254,13 @@ def _check_not_figures(name: Hashable, filled: np.ndarray) -> None:
 
 
 def _checked(numbers: Column) -> Column:
-    if (infinite := np.isinf(numbers.values)).any():
+    if np.inf in map(abs, numbers.ends):
+        infinite = np.isinf(numbers.values)
         raise InputError(
             f'"{numbers.name}" holds infinity: {cells_named(pd.Series(numbers.values), infinite)}. '
             "Correct or empty those cells, or leave the column out."
         )
-    if not numbers.literal:
+    if not numbers.literal and any(end == round(end, 3) for end in numbers.ends):  # as codes are
         check_missing_codes(numbers.name, numbers.values)
     return numbers
 

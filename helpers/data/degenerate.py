@@ -83,7 +83,7 @@ def _collinear(involved: list[Column]) -> InputError:
         f"{quoted(column.name for column in involved)} are exactly collinear: one is a "
         "combination of the others, so they have no separate effects. Leave one of them out."
     )
-    ends = np.array([(np.nanmin(c.values), np.nanmax(c.values)) for c in involved])
+    ends = np.array([column.ends for column in involved])
     if (np.abs(ends).min(axis=1) > OFF_CENTRE * np.ptp(ends, axis=1)).any():
         message += (
             " If they are powers of a number far from zero, such as a year, centre it first: "

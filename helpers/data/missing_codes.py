@@ -71,11 +71,7 @@ def _codes_at(end: int, values: np.ndarray) -> list[float]:
 
 
 def _is_code(end: int, value: float) -> bool:
-    return (
-        end * value >= 1
-        and value == round(value, 3)
-        and bool(_CODE.fullmatch(as_text(float(value))))
-    )
+    return end * value >= 1 and bool(_CODE.fullmatch(as_text(float(value))))
 
 
 def _stands_apart(codes: np.ndarray, n_cells: int, rest: np.ndarray) -> bool:

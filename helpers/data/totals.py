@@ -127,7 +127,9 @@ def _is_close(cells: np.ndarray, sums: np.ndarray, within: float = CLOSE) -> np.
 
 def _near(cells: np.ndarray, sums: np.ndarray) -> np.ndarray:
     """The rows with most cells that are close to their sums."""
-    close = _is_close(cells, sums).sum(axis=1)
+    if not (close := _is_close(cells, sums)).any():
+        return np.arange(0)
+    close = close.sum(axis=1)
     rows = np.flatnonzero(close)
     return rows[np.argsort(-close[rows], kind="stable")[:MOST_ROWS]]
 

@@ -66,7 +66,7 @@ def steps_of(function: Callable[Arguments, Result]) -> Callable[Arguments, Steps
     return wrapped.__wrapped__
 
 
-def watched(steps: Steps[Result], each: Callable[[int, int], Any]) -> Steps[Result]:
+def watched(steps: Steps[Result], each: Callable[[int, int], Any]) -> Generator[Any, None, Result]:
     """The same work. After each step, it yields what `each(done, total)` gives."""
     while True:
         try:

@@ -23,7 +23,7 @@ from helpers.views.style import HEIGHT
 
 N_STUDIES = 2000  # behind each picture of a sampling distribution
 # In seconds. Work waits for a moment after a move, since another is likely to follow.
-BEFORE_REFINING, BETWEEN_PICTURES, BEFORE_SHARPENING = 0.1, 0.2, 0.3
+BEFORE_REFINING, BETWEEN_PICTURES, BEFORE_SHARPENING = 0.15, 0.2, 0.3
 SHARP = 2  # pixels to a screen's point
 
 AnArtist = TypeVar("AnArtist", bound=Artist)
@@ -197,19 +197,23 @@ class Refining(Explorer):
     @abstractmethod
     def results(self, parts: Iterable[slice], *args: Any, **settings: Any) -> Iterator[Any]:
         """After each part of the studies, all the results so far. How they are cut up must not
-        change the last."""
+        change the last. Within a slow part, yield None to let a new move in."""
 
     def _drawings(self, gradually: bool) -> Iterator[tuple[str, str] | None]:
         settings, total, due = self.settings, self.total, 0.0
         ends = [0, *range(self.first, total, self.step), total] if gradually else [0, total]
         parts = [slice(*each) for each in pairwise(ends)]
-        for part, results in zip(parts, self.results(parts, **settings), strict=True):
-            if part.stop == total:
+        done = iter(ends[1:])
+        for results in self.results(parts, **settings):
+            if results is None:
+                if due:  # the first picture waits for nothing
+                    yield None
+            elif (count := next(done)) == total:
                 yield self.draw(results, **settings), f"{total:,} {self.unit}"
             elif time.monotonic() < due:
                 yield None
             else:
-                yield self.draw(results, **settings), f"{part.stop:,} of {total:,} so far…"
+                yield self.draw(results, **settings), f"{count:,} of {total:,} so far…"
                 due = time.monotonic() + BETWEEN_PICTURES
 
 

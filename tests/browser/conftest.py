@@ -7,7 +7,7 @@ from helpers.launch import copy_lessons
 from tools.lab import find_chromium, start_lab
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def running_lab():
     if not find_chromium():
         reason = "No browser: put chromium on the PATH, or name one in CHROMIUM."

@@ -125,7 +125,11 @@ class ColumnsPart(Part):
         outcome = self.outcome.value
         key = name, named, self.readings.get(name), outcome
         if key not in self._found:
-            rows = self.table[outcome].notna().to_numpy() if outcome else None
+            rows = (
+                self.table[outcome].notna().to_numpy()
+                if outcome
+                else np.ones(len(self.table), dtype=bool)
+            )
             try:
                 column = read_column(name, self.table[name], self._declared(name, named), rows)
                 self._found[key] = replace(column, aside=column.flaw())
@@ -220,5 +224,5 @@ def _in_words(column: Column) -> str:
     gaps = f" {n_missing:,} missing." if n_missing else ""
     if column.levels:
         return f"Category: {quoted(column.levels, most=6)}.{gaps}"
-    low, high = (as_text(float(f"{end(column.values):.6g}")) for end in (np.nanmin, np.nanmax))
+    low, high = (as_text(float(f"{end:.6g}")) for end in column.ends)
     return f"Number, from {low} to {high}.{gaps}"

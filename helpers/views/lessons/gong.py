@@ -67,7 +67,7 @@ def show_inclusion(boot: Bootstrap, published: pd.Series) -> None:
 
 
 class Stability(Refining):
-    total, first, step, unit = N_RESAMPLES, 5, 15, "resamples"
+    total, first, step, unit = N_RESAMPLES, 3, 10, "resamples"
     controls = {
         "n": controls.Slider("Patients drawn, n", [40, 60, 80, 120, 155, 310], 155),
         "alpha": controls.level(),

@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import ListedColormap
 from matplotlib.ticker import NullLocator, StrMethodFormatter
+from sklearn import config_context
 from sklearn.linear_model import LassoCV, RidgeCV, lasso_path, ridge_regression
 
 from helpers import Forward, Full, Stepwise, World, select
@@ -63,7 +64,8 @@ def _penalised(make_model: Callable[[], Any], table: pd.DataFrame) -> pd.Series:
     columns = table.columns.drop("y")
     x, y = table[columns].to_numpy(float), table["y"].to_numpy(float)
     means, sds = x.mean(axis=0), x.std(axis=0)
-    slopes = make_model().fit((x - means) / sds, y).coef_ / sds
+    with config_context(skip_parameter_validation=True, assume_finite=True):  # for speed
+        slopes = make_model().fit((x - means) / sds, y).coef_ / sds
     return pd.Series([y.mean() - means @ slopes, *slopes], ["const", *columns])
 
 
@@ -85,10 +87,6 @@ def new_row_error(world: World, coefficients: np.ndarray) -> np.ndarray:
     return world.noise_sd**2 + coefficients[..., 0] ** 2 + from_slopes
 
 
-def _fits(table: pd.DataFrame) -> np.ndarray:
-    return np.array([method(table) for method in METHODS.values()])
-
-
 def contest(
     world: World, n_studies: int = 30, rng: Seed = None, progress: Progress = None
 ) -> pd.DataFrame:
@@ -96,7 +94,7 @@ def contest(
     check_count("n_studies", n_studies, least=2)
     draws = generator(rng)
     tables = (world.sample(draws) for _ in blocks(n_studies, 1, progress))
-    fits = np.stack(list(map(_fits, tables)), axis=1)
+    fits = np.stack([[method(table) for method in METHODS.values()] for table in tables], axis=1)
     index = pd.MultiIndex.from_product([list(METHODS), range(n_studies)], names=["method", "study"])
     fits = fits.reshape(len(index), -1)
     results = pd.DataFrame(fits, index, ["const", *world.terms]).sort_index()
@@ -347,12 +345,15 @@ class Contest(Refining):
 
     def results(
         self, parts: Iterable[slice], real: int, r_squared: float, n: int, rho: float
-    ) -> Iterator[np.ndarray]:
+    ) -> Iterator[np.ndarray | None]:
         world, draws = _world(n, 20, rho, real, r_squared), generator(self.seed)
-        return growing(
-            new_row_error(world, np.array([_fits(world.sample(draws)) for _ in range(size)]))
-            for size in sizes(parts)
-        )
+        fits = []
+        for size in sizes(parts):
+            for table in (world.sample(draws) for _ in range(size)):
+                for method in METHODS.values():
+                    fits.append(method(table).to_numpy())
+                    yield None
+            yield new_row_error(world, np.array(fits)).reshape(-1, len(METHODS))
 
     def draw(self, errors: np.ndarray, **settings: float) -> str:
         scores = _mean_and_error(errors, list(METHODS))

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from helpers import Forward, World, bootstrap, double_bootstrap, select, simulate
 from helpers.errors import Seed, generator
 from helpers.studies.double_bootstrap import Frequencies, nested_frequencies
-from helpers.studies.progress import silent
+from helpers.studies.progress import Steps, silent, steps_of, study, watched
 from helpers.views import controls
 from helpers.views.explorer import Explorer, Refining
 from helpers.views.figures import Bars, as_percent, new_figure, share_with_error, show
@@ -71,20 +71,23 @@ def plain_limits(nested: Frequencies) -> tuple[np.ndarray, np.ndarray]:
     return nested.limits((0.025, 0.025), levels=0)
 
 
-@remembered(4096)
-def _winner(
-    real: int, n: int, rho: float, seed: int, rough: bool = False
-) -> dict[str, list[float]]:
+@study
+def _trial(
+    real: int, n: int, rho: float, seed: int, **effort: Any
+) -> Steps[dict[str, list[float]]]:
     """For each interval: one dataset's top frequency, its limits and truth, and the highest low."""
     draws = generator(seed)
     selection = select(shared_signal(real, n, rho).sample(draws), "y", Forward())
-    nested = nested_frequencies(selection, draws, **(ROUGH if rough else {}), progress=silent)
+    nested = yield from steps_of(nested_frequencies)(selection, draws, **effort)
     limits = error_bar(nested.inclusion), plain_limits(nested), nested.limits()
     top, truth = nested.inclusion.argmax(), true_chances(real, n, rho)
     return {
         name: [nested.inclusion[top], low[top], high[top], truth[top], low.max()]
         for name, (low, high) in zip(INTERVALS, limits, strict=True)
     }
+
+
+_winner = remembered(4096)(_trial)
 
 
 def winners(interval: str, real: int, n: int, rho: float, seeds: range) -> pd.DataFrame:
@@ -216,6 +219,8 @@ class CoverageTrial(Refining):
     )
 
     def __init__(self, seed: int = 1, **settings: Any) -> None:
+        self.world: object = None
+        self.trials: list[dict[str, list[float]]] = []  # of that world
         super().__init__(seed, **settings)
         self.buttons["New data"].description = "More datasets"
         self.buttons["New data"].layout.width = "10em"
@@ -238,16 +243,18 @@ class CoverageTrial(Refining):
 
     def results(
         self, parts: Iterable[slice], real: int, n: int, rho: float, interval: str
-    ) -> Iterator[list[list[float]]]:
-        rows: list[list[float]] = []
+    ) -> Iterator[list[list[float]] | None]:
+        if self.world != (world := (real, n, rho, self.seed)):
+            self.world, self.trials = world, []
         for part in parts:
-            if part.stop == self.first:
-                yield [_winner(real, n, rho, self.seed, rough=True)[interval]]
+            if part.stop == self.first and not self.trials:
+                yield [_trial(*world, **ROUGH)[interval]]
                 continue
-            rows += [
-                _winner(real, n, rho, self.seed + k)[interval] for k in range(len(rows), part.stop)
-            ]
-            yield rows
+            while len(self.trials) < part.stop:
+                steps = steps_of(_trial)(real, n, rho, self.seed + len(self.trials))
+                trial = yield from watched(steps, lambda done, total: None)
+                self.trials.append(trial)
+            yield [trial[interval] for trial in self.trials[: part.stop]]
 
     def draw(self, rows: list[list[float]], **settings: object) -> str:
         top, count = _judged(sorted(rows, key=lambda row: (row[3], row[1]))), len(rows)
