@@ -1,6 +1,7 @@
 """Checks for the exercises. What they expect comes from the masters' own tested solutions."""
 
 import json
+import re
 from collections.abc import Mapping
 from functools import cache
 from numbers import Real
@@ -55,15 +56,17 @@ def check(name: str, answer: Any) -> None:
 def _verdict(record: dict[str, Any], answer: Any) -> str:
     wanted, within = record["answer"], record["within"]
     if isinstance(wanted, float):
+        if isinstance(answer, str) and re.fullmatch(r"\d+(\.\d+)? ?%", answer):
+            answer = float(answer[:-1]) / 100
         given = np.ravel(np.asarray(answer, dtype=object))
         if len(given) != 1 or not isinstance(given[0], Real):
             return "Not yet. Give one number, such as 0.25."
         number = float(given[0])
         # A share may come as a percentage.
         readings = [number, number / 100] if 0 < wanted < 1 < number else [number]
-        is_right = any(abs(reading - wanted) <= within for reading in readings)
+        is_right = any(abs(reading - wanted) <= within + 1e-9 for reading in readings)
     elif isinstance(wanted, list):
         is_right = np.iterable(answer) and sorted(map(str, answer)) == wanted
     else:
-        is_right = str(answer).strip(" .").casefold() == wanted
+        is_right = str(answer).strip(" .'\"").casefold() == wanted
     return "Right." if is_right else f"Not yet. Hint: {record['hint']}"

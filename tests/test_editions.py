@@ -64,7 +64,13 @@ def test_each_check_takes_its_solutions_answer_and_hints_at_a_wrong_one(record, 
 
 @pytest.mark.parametrize(
     ("given", "said"),
-    [(9.75, "Right"), (pd.Series([0.1]), "Right"), ([0.1, 0.2], "one number"), ("a", "one number")],
+    [
+        (9.75, "Right"),
+        ("10%", "Right"),
+        (pd.Series([0.1]), "Right"),
+        ([0.1, 0.2], "one number"),
+        ("a", "one number"),
+    ],
 )
 def test_answers_as_learners_give_them(given, said, capsys):
     check("the better of two", given)

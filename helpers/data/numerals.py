@@ -155,6 +155,17 @@ class Numerals:
         return values
 
 
+def decimal_mark(samples: list[list[str]], between_commas: bool) -> str | None:
+    """What some cells of each column prove. Between commas, a number with no comma in it has a point."""
+    numeric = [cells for cells in samples if all(map(parse_numeral, cells))]
+    columns = [Numerals(np.array(cells, dtype=object)) for cells in numeric]
+    marks = {column.mark for column in columns} - {None}
+    has_commas = any("," in "".join(cells) for cells in numeric)
+    if between_commas and not has_commas and not any(each.may_be_grouped for each in columns):
+        return "."
+    return marks.pop() if len(marks) == 1 else None
+
+
 def _no_mark(name: object, cell: str) -> InputError:
     return InputError(
         f'"{name}" holds "{as_text(cell)}", in which the mark could set off thousands or decimals. '

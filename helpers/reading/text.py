@@ -8,7 +8,7 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from helpers.data.numerals import SHAPE, Numerals, parse_numeral
+from helpers.data.numerals import SHAPE, decimal_mark, parse_numeral
 from helpers.data.origin import Origin
 from helpers.errors import InputError, WayOut
 from helpers.limits import check_table_size
@@ -46,7 +46,7 @@ def read_text(
     layout = _squared(layout, lines[layout.body], widths[layout.body], separator)
     blanks = origin.missing_spellings
     samples = [[c for c in cells if c not in blanks] for cells in zip(*layout.top, strict=True)]
-    origin.decimal = origin.decimal or _decimal_mark(samples, separator)
+    origin.decimal = origin.decimal or decimal_mark(samples, separator == ",")
     is_plain = [any(re.match(r"[-+]?[.,]?\d", c) for c in cells[:3]) for cells in samples]
     words = [spelling for spelling in blanks if not parse_numeral(spelling)]
     body, thousands = _with_thousands("\n".join(records[layout.body]), samples, separator, origin)
@@ -149,7 +149,7 @@ def _squared(layout: Layout, lines: list[int], widths: list[int], separator: str
                 other,
                 layout.other_header,
             )
-    if width == 1 and re.search(r"[;\t|]|  ", names[0]):
+    if width == 1 and re.search(r"[;\t|]|  |\w,\w", names[0]):
         raise InputError(f"The header {names[0][:80]!r} was read as a single name.", other)
     return layout._replace(names=names)
 
@@ -174,14 +174,3 @@ def _by_quotes(text: str, inside: bool) -> str:
     """What lies inside quotes, or outside them. One quote of each pair is left."""
     letters = np.frombuffer(text.encode(), dtype=np.uint8)
     return letters[np.logical_xor.accumulate(letters == ord('"')) == inside].tobytes().decode()
-
-
-def _decimal_mark(samples: list[list[str]], separator: str) -> str | None:
-    """What the first rows prove. Between commas, a number with no comma in it has a point."""
-    numeric = [cells for cells in samples if all(map(parse_numeral, cells))]
-    columns = [Numerals(np.array(cells, dtype=object)) for cells in numeric]
-    marks = {column.mark for column in columns} - {None}
-    has_commas = any("," in "".join(cells) for cells in numeric)
-    if separator == "," and not has_commas and not any(each.may_be_grouped for each in columns):
-        return "."
-    return marks.pop() if len(marks) == 1 else None

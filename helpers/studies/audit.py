@@ -171,8 +171,9 @@ class Findings:
             yield f"For {quoted(unclear)}, {UNCLEAR} whether a new study would select {it} again."
             if self.too_few_rows:
                 yield (
-                    "There are too few rows for so many candidates: resampling cannot put a lower "
-                    "limit on the chance of selection. So no term could be backed, however strong."
+                    "There are too few rows for the models that this rule fits, so resampling "
+                    "cannot put a lower limit on the chance of selection. No term could be backed, "
+                    "however strong; forward selection at a stricter level may do better."
                 )
         if not self.no_better_than_noise and not self._chosen.all():
             yield "A candidate that was left out has not been shown to be irrelevant."
@@ -196,7 +197,9 @@ class Findings:
             measure = "The model's R² (the share of the variance that it explains)"
         expected = f"about {corrected:.2f}" if corrected > 0 else "0 or less"
         # With a rule that fits much noise, the correction can be far out in either direction.
-        if self.no_better_than_noise and corrected > 0 and not self.selection.kept:
+        if self.too_few_rows:
+            expected += ", which with so few rows may still be far too high"
+        elif self.no_better_than_noise and corrected > 0 and not self.selection.kept:
             expected += ", which is only rough"
         yield f"{measure} is {apparent:.2f} on these rows; corrected for optimism, {expected}."
         if np.isinf(self.selection.coefficients["estimate"]).any():

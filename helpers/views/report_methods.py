@@ -97,7 +97,8 @@ def _noise(findings: Findings) -> str:
         f"To test for any signal, at the {NOISE_LEVEL:g} level, we repeated the whole procedure on "
         f"{findings.plan.n_noise:,} {null_outcomes(findings)}. The statistic was the best rank "
         "on any of three scores: the selected model's gain in log-likelihood, and the maximum "
-        "and the sum of −log p over least-squares tests of each candidate in turn."
+        "and the sum of −log p over least-squares tests of each candidate in turn. Equal "
+        "ranks went by the largest standardised score, and the real outcome counted as a replicate."
     )
 
 

@@ -135,6 +135,7 @@ def test_the_report_says_when_no_lower_limit_can_be_given(diabetes):
     found = quick(World(50, 28, beta=[2]).sample(1), Backward())
     assert set(found.verdicts) == {UNCLEAR}
     assert "too few rows" in repr(found)
+    assert "may still be far too high" in repr(found)
     assert "every bar starts at 0" in found.html()
     assert "too few rows" not in diabetes.html()
 

@@ -129,7 +129,7 @@ def test_corrected_r_squared_is_near_the_truth_on_average():
 @pytest.mark.parametrize("rare", [[1, 1], [1, 2]], ids=["logistic", "linear"])
 def test_resamples_with_a_constant_outcome_do_no_harm(rare):
     table = linear().head(30)[["x3", "x4"]].assign(y=rare + [0] * 28)
-    result = optimism(select(table, "y", Forward()), rng=1, n_resamples=200)
+    result = optimism(select(table, "y", Forward(), as_is="y"), rng=1, n_resamples=200)
     assert np.isfinite(result).all(axis=None)
     assert result.abs().max(axis=None) < 5
 

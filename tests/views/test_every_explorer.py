@@ -13,14 +13,17 @@ each_explorer = pytest.mark.parametrize("kind", all_explorers(), ids=lambda kind
 
 def layout_faults(figure):
     """Text that leaves the figure or runs into other text, and text too small to project."""
-    hidden = set()
+    hidden, renderer = set(), figure.canvas.get_renderer()
+    figure.draw(renderer)  # its ticks were last placed for the sharp picture
     for axes in figure.axes:
         for axis in (axes.xaxis, axes.yaxis):
             drawn = axis._update_ticks() if axes.axison and axis.get_visible() else []
             for tick in {*axis.majorTicks, *axis.minorTicks} - set(drawn):
                 hidden |= {tick.label1, tick.label2}
     texts = [t for t in figure.findobj(Text) if t.get_visible() and t.get_text().strip()]
-    boxes = {text: text.get_window_extent().padded(-1.5) for text in texts if text not in hidden}
+    boxes = {
+        text: text.get_window_extent(renderer).padded(-1.5) for text in texts if text not in hidden
+    }
     faults = [f"small: {text.get_text()}" for text in boxes if text.get_fontsize() < 10]
     for text, box in boxes.items():
         if not (figure.bbox.contains(box.x0, box.y0) and figure.bbox.contains(box.x1, box.y1)):

@@ -144,7 +144,8 @@ class WinnersCurse(Explorer):
             self.title.set_text("No study selects x1")
             return f"None of the {N_STUDIES:,} studies selects x1, so none reports an estimate."
         mean = round(estimates.mean(), 2) + 0.0
-        self.title.set_text(f"The truth is {beta:g}; the mean reported estimate is {mean:.2f}")
+        few = f", from only {len(estimates)}" if len(estimates) < INTERVALS_SHOWN else ""
+        self.title.set_text(f"The truth is {beta:g}; the mean reported estimate is {mean:.2f}{few}")
         return (
             f"x1 is selected in {share_with_error(chosen)} of studies. "
             f"Its interval covers the truth in {share_with_error(covered)} of those."
