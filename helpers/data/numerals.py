@@ -156,7 +156,7 @@ class Numerals:
 
 
 def decimal_mark(samples: list[list[str]], between_commas: bool) -> str | None:
-    """What some cells of each column prove. Between commas, a number with no comma in it has a point."""
+    """What some cells of each column prove. Between commas, a point is the default."""
     numeric = [cells for cells in samples if all(map(parse_numeral, cells))]
     columns = [Numerals(np.array(cells, dtype=object)) for cells in numeric]
     marks = {column.mark for column in columns} - {None}
