@@ -15,7 +15,6 @@ dependencies:
   - numpy=2.4
   - pandas=3.0
   - pillow=12.3
-  - pyreadstat=1.3
   - scikit-learn=1.9
   - scipy=1.17
   - statsmodels=0.15
@@ -23,4 +22,5 @@ dependencies:
   - pip
   - pip:
       - clevercsv==0.8.*
+      - pyreadstat==1.3.*
       - python-calamine==0.12.*
