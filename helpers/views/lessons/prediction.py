@@ -131,7 +131,11 @@ def _mean_and_error(by_study: np.ndarray, names: list[str]) -> pd.DataFrame:
 
 
 def _listed(scores: pd.DataFrame) -> str:
-    return "; ".join(f"{name} {mean:.2f} ± {sem:.2f}" for name, mean, sem in scores.itertuples())
+    """One study has no standard error."""
+    return "; ".join(
+        f"{name} {mean:.2f}" + (f" ± {sem:.2f}" if sem else "")
+        for name, mean, sem in scores.itertuples()
+    )
 
 
 def show_contests(contests: dict[str, pd.DataFrame]) -> None:
