@@ -52,13 +52,11 @@ def copy_lessons(folder: Path, kind: str) -> list[str]:
         _relink(notebook, names)
         is_beside = names[name] != name
         if is_beside:
-            notebook.cells[
-                0
-            ].source += f"\n\n*This is a new edition. Your earlier `{name}` is unchanged.*"
+            title = notebook.cells[0]
+            title.source += f"\n\n*This is a new edition. Your earlier `{name}` is unchanged.*"
         if not write_new(folder / names[name], f"{nbformat.writes(notebook)}\n".encode()):
-            outcome = (
-                f"left alone: you have this edition{f', as {names[name]}' if is_beside else ''}"
-            )
+            where = f", as {names[name]}" if is_beside else ""
+            outcome = f"left alone: you have this edition{where}"
         elif is_beside:
             warning = ", and may hold solutions" if kind == STUDENT else ""
             outcome = f"left alone{warning}. The new edition is beside it: {names[name]}"

@@ -168,11 +168,8 @@ class Explorer(ABC):
         for label, action in {"New data": self.new_data, "Reset": self.reset}.items():
             self.buttons[label] = widgets.Button(description=label)
             self.buttons[label].on_click(lambda _, action=action: action())
-        self.picture, self.message, self.count = (
-            widgets.Image(format="png"),
-            status(),
-            widgets.HTML(),
-        )
+        self.picture = widgets.Image(format="png")
+        self.message, self.count = status(), widgets.HTML()
         controls = row(*self.widgets.values(), widgets.HBox([*self.buttons.values(), self.count]))
         self.view = panel(controls, self.picture, self.message).add_class("stepwise-explorer")
 

@@ -86,12 +86,12 @@ def holm_rejects(p_values: np.ndarray, alpha: float) -> np.ndarray:
 
 
 def scores(world: World, alpha: float = 0.05, seed: int = 1) -> pd.DataFrame:
-    return _scored(next(findings(world, alpha, seed, [slice(0, N_TABLES)])), world.beta.to_numpy())
+    return _scored(next(findings(world, alpha, seed, [slice(0, N_TABLES)])), world)
 
 
-def _scored(by_method: list[np.ndarray], beta: np.ndarray) -> pd.DataFrame:
+def _scored(by_method: list[np.ndarray], world: World) -> pd.DataFrame:
     """Each score and its standard error, by method. With no real predictor, power is NaN."""
-    real, rows = beta != 0, []
+    real, rows = world.beta.to_numpy() != 0, []
     for found in by_method:
         power = found[:, real].sum(axis=1) / (real.sum() or np.nan)
         by_study, root = [found[:, ~real].any(axis=1), power], np.sqrt(max(len(found) - 1, 1))
@@ -173,7 +173,7 @@ class Scoreboard(Refining):
         return findings(World(n, 10, rho, TRUTHS[truth]), alpha, self.seed, parts)
 
     def draw(self, found: list[np.ndarray], truth: str, n: int, rho: float, alpha: float) -> str:
-        table = _scored(found, np.pad(TRUTHS[truth], (0, 10))[:10])
+        table = _scored(found, World(n, 10, rho, TRUTHS[truth]))
         for panel in self.panels:
             panel.place(table, alpha)
         naive, *remedies = table["False finding", "share"]
