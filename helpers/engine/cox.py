@@ -6,8 +6,11 @@ cumulative sum. A row that a resample holds twice is written out twice: the two 
 """
 
 import numpy as np
+from scipy import sparse
 
-from helpers.engine.newton import Columns, Likelihood, Newton, Slope, invert, solve
+from helpers.engine.gram import combined
+from helpers.engine.newton import ByRow, Columns, Likelihood, invert
+from helpers.engine.ranks import tied_runs
 
 FURTHEST = 300  # log hazards, either way, whose products floating point can hold
 RUNAWAY = 1e4  # how much a variance grows, at least, as its coefficient runs off to infinity
@@ -22,114 +25,102 @@ def latest_first(y: np.ndarray) -> np.ndarray:
     return np.lexsort((is_event(y), -np.abs(y)), axis=-1)
 
 
-def tied_runs(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For sorted outcomes, the first and last places of the run of equal ones that each is in."""
-    places, differs = np.arange(y.shape[-1]), np.ones((*y.shape[:-1], y.shape[-1] + 1), dtype=bool)
-    differs[..., 1:-1] = (y[..., 1:] != y[..., :-1]) | np.diff(is_event(y))
-    first = np.maximum.accumulate(places * differs[..., :-1], axis=-1)
-    backwards = np.where(differs[..., 1:], places, len(places))[..., ::-1]
-    return first, np.minimum.accumulate(backwards, axis=-1)[..., ::-1]
-
-
 class CoxLikelihood(Likelihood):
-    has_intercept = False
+    """The sorted rows are cut into stretches, each of which ends where some risk set does."""
+
+    has_intercept, shared_cost = False, 4
 
     def __init__(self, x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
-        """`y` and `weights` are dataset by row. The weights are whole numbers."""
-        size = len(y)
-        rows, present = _written_out(latest_first(y), weights)
-        datasets = np.arange(size)[:, None]
-        y = np.where(present, y[datasets, rows], -0.0)
-        by_row = np.broadcast_to(x, (size, *x.shape[-2:])).mT[datasets, rows]
-        self.x, self.events = np.ascontiguousarray(by_row.mT), is_event(y)
-        first, last = tied_runs(y)
+        """The weights are whole numbers."""
+        super().__init__(x, y, weights)
+        self.rows, self.present = _written_out(y, weights)
+        datasets, self.events = np.arange(len(y))[:, None], weights * is_event(y)
+        y = np.where(self.present, y[datasets, self.rows], -0.0)
+        events, (first, last) = is_event(y), tied_runs(y)
+        # Copies of a row can leave one by one. Unlike events that are tied leave by equal shares.
+        unlike = events & (self.rows[datasets, first] != self.rows[datasets, last])
+        is_end = events | np.roll(unlike, -1, axis=1)
+        is_end[:, -1], stretch = True, is_end.cumsum(axis=1) - is_end
 
-        # The rest is dataset by event, padded to one length.
-        at, self.real = Columns.pack(self.events)
-        self.first, self.last = first[datasets, at], last[datasets, at]
-        n_tied = self.last - self.first + 1
-        self.gone = (at - self.first) / n_tied * self.real  # Efron's share of the tied events
-        self.least = np.log(n_tied * (1 - self.gone))  # so that a perfect order has deviance 0
-        # Rows that leave before the first event are in no risk set.
-        self.x *= np.arange(y.shape[1]) <= (self.last * self.real).max(axis=1)[:, None, None]
+        # The rest is dataset by stretch, padded to one length.
+        ends, used = Columns.pack(is_end)
+        self.ends = ends = np.where(used, ends, y.shape[1] - 1)
+        self.real, first, last = (each[datasets, ends] for each in (events, first, last))
+        self.before, self.after = stretch[datasets, first] - 1, stretch[datasets, last]
+        self.gone = (last - ends) / (last - first + 1) * unlike[datasets, ends]
+        self.least = np.vecdot(self.real, np.log(ends - first + 1))  # a perfect order's deviance
 
         self.sample_size = np.maximum(self.real.sum(axis=1), 1)
-        self.null_intercept = np.zeros(size)
-        self.zero_deviance = self.null_deviance = self._evaluate(
-            datasets[:, 0], self.x[:, :1], np.zeros((size, 1))
-        )[0]
+        self.null_intercept = np.zeros(len(y))
+        # With equal hazards, a risk set that ends at place k holds k rows, tied or not.
+        self.null_deviance = 2 * (np.vecdot(self.real, np.log(ends.clip(1))) - self.least)
+        self.zero_deviance = self.null_deviance
         # Unlike rows that are tied can fit well with finite coefficients.
-        unlike = self.events & (rows != rows[datasets, first])
         self.separated_below = np.where(unlike.any(axis=1), 1e-6, 1)
 
-    def _evaluate(
-        self, owner: np.ndarray, x: np.ndarray, beta: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The deviance, the gradient and the information. `x` is fit by column by row."""
-        events, real = self.events[owner], self.real[owner]
-        first, last, gone = self.first[owner], self.last[owner], self.gone[owner]
-        fits, n = events.shape
-        log_hazards = np.vecmat(beta, x).clip(-FURTHEST, FURTHEST)
-        hazards = np.exp(log_hazards)
+    def by_row(self, owner: np.ndarray, predicted: np.ndarray, x: np.ndarray) -> ByRow:
+        (fits, n), width, real = predicted.shape, x.shape[-2], self.real[owner]
+        each, predicted = np.arange(fits)[:, None], predicted.clip(-FURTHEST, FURTHEST)
+        cells = self.rows[owner] + n * each
+        hazards = np.exp(predicted).take(cells) * self.present[owner]
+        stops = np.append(0, self.ends[owner] + 1 + cells.shape[1] * each)
+        rows = cells if x.ndim == 3 else self.rows[owner]
+        values = np.ones((*x.shape[:-2], n, width // 2 * 2 + 2))
+        values[..., :width] = x.mT
+        values = values.reshape(-1, values.shape[-1])
+        stretches = (hazards.ravel(), rows.ravel(), stops)
+        sums = sparse.csr_array(stretches, (real.size, len(values))) @ values
+        pairs = sums.view(complex).reshape(*real.shape, -1)  # two sums for the price of one
+        np.cumsum(pairs, axis=1, out=pairs)
+        fit, tied = np.nonzero(gone := self.gone[owner])
+        gone, start = gone[fit, tied], fit * real.shape[1]
+        before, after = (start + end[owner[fit], tied] for end in (self.before, self.after))
+        sums[start + tied] = sums[after] + gone[:, None] * (sums[before] - sums[after])
 
-        # Place k holds the sums over the first k rows: of the hazards, and of each column by them.
-        sums = np.zeros((fits, x.shape[1] + 1, n + 1))
-        sums[:, 0, 1:] = hazards
-        np.multiply(x, hazards[:, None], out=sums[:, 1:, 1:])
-        np.cumsum(sums, axis=2, out=sums)
-        each = np.arange(fits)[:, None]
-        in_risk_set = sums.mT[each, last + 1]
-        if gone.any():
-            in_risk_set += gone[:, :, None] * (sums.mT[each, first] - in_risk_set)
-        totals = in_risk_set[:, :, 0]
-        deviance = np.vecdot(real, np.log(totals) - self.least[owner])
-        deviance -= np.vecdot(events, log_hazards)
-
-        shares, start = real / totals, each * (n + 1)
-        jumps = np.bincount(
-            (start + last + 1).ravel(), (shares * (1 - gone)).ravel(), sums[:, 0].size
+        totals = np.where(real, sums[:, -1].reshape(real.shape), 1)
+        shares, events = (real / totals).ravel(), self.events[owner]
+        means = (sums * shares[:, None]).reshape(*real.shape, -1)
+        jumps, shares[start + tied] = shares[start + tied], 0
+        np.add.at(shares, np.append(before, after), np.append(jumps * gone, jumps * (1 - gone)))
+        baseline = shares.reshape(real.shape)[:, ::-1].cumsum(axis=1)[:, ::-1]
+        expected = np.bincount(
+            cells.ravel(), hazards.ravel() * baseline.repeat(np.diff(stops)), fits * n
         )
-        jumps += np.bincount((start + first).ravel(), (shares * gone).ravel(), len(jumps))
-        expected = hazards * jumps.reshape(fits, -1)[:, :0:-1].cumsum(axis=1)[:, ::-1]
-        means = in_risk_set[:, :, 1:] * shares[:, :, None]
-        information = (x * expected[:, None]) @ x.mT
-        np.einsum("fjj->fj", information)[:] *= 1 + 1e-13  # more than the next line can lose
-        information -= means.mT @ means
-        return 2 * deviance, np.matvec(x, events - expected), information
-
-    def slope(self, owner: np.ndarray, beta: np.ndarray) -> Slope:
-        _, gradient, information = self._evaluate(owner, self.x[owner], beta)
-        return Slope(gradient, information, lambda of, steps: _reach(steps, self.x[owner[of]]))
-
-    def newton(self, owner: np.ndarray, columns: Columns, beta: np.ndarray) -> Newton:
-        x = self.x[owner[:, None], columns.places]
-        deviance, gradient, information = self._evaluate(owner, x, beta)
-        step = solve(information, gradient, columns.used, x.shape[2])
-        return Newton(deviance, step, np.vecdot(gradient, step), _reach(step, x) <= 1)
+        expected = expected.reshape(fits, n)
+        deviance = np.log(totals).sum(axis=1) - self.least[owner] - np.vecdot(events, predicted)
+        explained = (means.mT @ means)[:, :width, :width]
+        return ByRow(2 * deviance, events - expected, expected, explained, _extent)
 
     def infinite(self, beta: np.ndarray, used: np.ndarray, contrasts: np.ndarray) -> np.ndarray:
         """The likelihood has gone flat in those directions, though it was not flat at zero."""
-        everyone, n = np.arange(len(beta)), self.x.shape[2]
+        n = self.x.shape[-1]
         now, at_zero = (
-            np.vecdot(contrasts @ invert(self.slope(everyone, at).information, used, n), contrasts)
+            np.vecdot(contrasts @ invert(self.at(at).information, used, n), contrasts)
             for at in (beta, np.zeros_like(beta))
         )
         # One wild row may lie far out. If the fit is loose too, only floating point stopped it.
-        is_far = (np.abs(np.vecmat(beta, self.x)) > 0.9 * FURTHEST).any(axis=1, keepdims=True)
+        far = np.take_along_axis(np.abs(combined(beta, self.x)) > 0.9 * FURTHEST, self.rows, axis=1)
+        at_risk = np.arange(far.shape[1]) <= (self.ends * self.real).max(axis=1, keepdims=True)
+        is_far = (far & at_risk & self.present).any(axis=1, keepdims=True)
         usual = np.maximum(at_zero, np.vecdot(contrasts, contrasts))
         return np.abs(now) > np.where(is_far, 10, RUNAWAY) * usual
 
 
-def _reach(steps: np.ndarray, x: np.ndarray) -> np.ndarray:
-    """At most this: no row's change in log hazard is further below the mean of a risk set."""
-    return np.ptp(np.vecmat(steps, x), axis=1)
+def _extent(fits: np.ndarray, changes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """No row's change is further below the mean of a risk set than the span."""
+    span = np.ptp(changes, axis=2)
+    return span, span
 
 
-def _written_out(order: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each dataset's rows in that order, as often as it holds them; and which are not padding."""
+def _written_out(y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each dataset's rows in order, as often as it holds them; and which are not padding.
+
+    There is padding at both ends, so that the empty risk set has a place.
+    """
+    order = np.broadcast_to(latest_first(y if y.strides[0] else y[:1]), y.shape)
     counts = np.take_along_axis(weights, order, axis=1).astype(int)
     lengths = counts.sum(axis=1, keepdims=True)
-    present = np.arange(max(lengths.max(), 1)) < lengths
+    present = np.roll(np.arange(lengths.max() + 2) < lengths, 1, axis=1)
     rows = np.zeros(present.shape, dtype=int)
     rows[present] = order.repeat(counts.ravel())
     return rows, present

@@ -1,118 +1,163 @@
 """Models fitted by Newton's method. The likelihood ratio keeps its meaning under separation."""
 
+from collections.abc import Callable
+from copy import copy
+from functools import partial
+
 import numpy as np
 from scipy import special
 
+from helpers.engine.bounds import Outlook, outlook
+from helpers.engine.gram import in_chunks
 from helpers.engine.linear import LinearModels
-from helpers.engine.models import Models, Test
+from helpers.engine.models import Bar, Models, Test
 from helpers.engine.newton import Columns, Likelihood, invert
+from helpers.engine.race import Race
 
 
 class LikelihoodModels(Models):
+    """Where bounds alone settle a move, its model stays rough until its numbers are wanted."""
+
     can_tie = True
 
     def __init__(self, likelihood: Likelihood, linear: LinearModels) -> None:
         """`linear` holds the same terms and rows. It keeps track of rank for us."""
         self.likelihood, self.linear = likelihood, linear
         self.terms, self.included, self.n = linear.terms, linear.included, linear.n
-        everyone, columns = np.arange(len(self.n)), self._columns(self.included)
-        start, step = np.zeros((2, *columns.places.shape))
-        step[:, 0] = likelihood.null_intercept
-        beta, self._deviance = likelihood.minimise(
-            everyone,
-            columns,
-            start,
-            likelihood.zero_deviance + 1e-6,
-            step,
-            floor=np.zeros(len(everyone)),
-            rivals=everyone,
-            leads=np.ones(len(everyone), dtype=bool),
-        )
-        self.beta = columns.scatter(beta, likelihood.x.shape[-2])
-        self._trial = np.zeros(self.included.shape, dtype=int)
+        self.sample_size, self.null_deviance = likelihood.sample_size, likelihood.null_deviance
+        self._beta = np.zeros((len(self.n), likelihood.x.shape[-2]))
+        self._beta[:, 0] = likelihood.null_intercept
+        self._deviance, self._is_rough = np.zeros(len(self.n)), np.ones(len(self.n), dtype=bool)
+        self._ran_to_the_end = np.zeros(len(self.n), dtype=bool)
+        self._trial = np.zeros(self.included.shape, dtype=int)  # each move's place in `_trials`
+        self._trials: tuple = ()
+        self._settle(np.arange(len(self.n)))
+
+    def _settle(self, members: np.ndarray, to_the_end: bool = False) -> None:
+        if len(rough := members[self._is_rough[members]]):
+            columns = Columns.pack(self._in_columns(self.included[rough]))
+            tried, known = columns.gather(self._beta[rough]), self.likelihood.zero_deviance[rough]
+            beta, self._deviance[rough], self._is_rough[rough] = self.likelihood.minimise(
+                Race.alone(rough),
+                self._is_rough[rough],
+                columns,
+                tried,
+                0 * tried,
+                known,
+                to_the_end,
+            )
+            self._beta[rough] = columns.scatter(beta, self._beta.shape[1])
+
+    def coefficients(self) -> np.ndarray:
+        self._is_rough |= self.perfect & ~self._ran_to_the_end
+        self._settle(np.arange(len(self.n)), to_the_end=True)
+        self._ran_to_the_end[:] = True
+        return self._beta
 
     @property
-    def sample_size(self) -> np.ndarray:
-        return self.likelihood.sample_size
+    def deviance(self) -> np.ndarray:
+        self._settle(np.arange(len(self.n)))
+        return self._deviance
+
+    def later(self) -> Callable[[], np.ndarray]:
+        frozen = copy(self)
+        for name in "included", "_beta", "_deviance", "_is_rough":
+            setattr(frozen, name, getattr(self, name).copy())
+        frozen._trials = ()
+        return lambda: frozen.deviance
 
     @property
     def rank(self) -> np.ndarray:
         return self.linear.rank
 
     @property
-    def deviance(self) -> np.ndarray:
-        return self._deviance
-
-    @property
-    def null_deviance(self) -> np.ndarray:
-        return self.likelihood.null_deviance
-
-    @property
     def perfect(self) -> np.ndarray:
-        return self._deviance == 0
+        return self.deviance == 0
 
     @property
     def _used(self) -> np.ndarray:
         """The columns that add something, and the intercept's place."""
         return np.insert(self.linear.sweep.swept[:, :-1], 0, self.likelihood.has_intercept, axis=1)
 
-    def _columns(self, included: np.ndarray) -> Columns:
-        wanted = included[:, self.terms.of_column]
-        return Columns.pack(np.insert(wanted, 0, self.likelihood.has_intercept, axis=1))
+    def _in_columns(self, terms: np.ndarray) -> np.ndarray:
+        return np.insert(terms[:, self.terms.of_column], 0, self.likelihood.has_intercept, axis=1)
 
     def compare(
-        self, members: np.ndarray, movable: np.ndarray, only_best: bool
+        self, members: np.ndarray, movable: np.ndarray, bar: Bar | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        return self._compare(members, movable, only_best, refit=not self.score_wald)
+        ratio, (_, df) = np.zeros(movable.shape), self.linear.compare(members, movable)
+        if movable.any():
+            ratio[movable] = self._ratios(members, movable, df[movable], bar, self.score_wald)
+        return ratio * (df > 0), df
 
-    def _compare(
-        self, members: np.ndarray, movable: np.ndarray, only_best: bool, refit: bool
-    ) -> tuple[np.ndarray, np.ndarray]:
-        ratio, (_, df) = np.zeros(movable.shape), self.linear.compare(members, movable, only_best)
+    def _look(self, members: np.ndarray, movable: np.ndarray) -> tuple[Columns, Outlook]:
+        """The columns of each member's model and moves, and an entry for each movable term."""
+        included, moves = self.included[members], Columns.pack(movable)
+        inside = Columns.pack(self._in_columns(included))
+        entering = np.insert((movable & ~included)[:, self.terms.of_column], 0, False, axis=1)
+        places, used = map(np.hstack, zip(inside, Columns.pack(entering, 0), strict=True))
+        terms = np.where(used, np.append(-1, self.terms.of_column)[places], -1)
+        moved = (moves.places[:, :, None] == terms[:, None]) & moves.used[:, :, None]
+        beta, *numbers = in_chunks(
+            partial(outlook, self.likelihood, inside.places.shape[1]),
+            self.likelihood.fits_at_once(places.shape[1]),
+            *(members, places, used, Columns(places, used).gather(self._beta[members]), moved),
+        )
+        numbers = [np.broadcast_to(each, moves.used.shape)[moves.used] for each in numbers]
+        return Columns(places, used), Outlook(beta[moves.used], *numbers)
+
+    def _ratios(
+        self, members: np.ndarray, movable: np.ndarray, df: np.ndarray, bar: Bar | None, quick: bool
+    ) -> np.ndarray:
+        """For each movable term. The `quick` ones are score and Wald statistics."""
+        if quick or bar is None:
+            self._settle(members)
+        looked, (first, statistic, floor, ceiling, now, doubt) = self._look(members, movable)
         parent, term = np.nonzero(movable)
-        if not len(parent):
-            return ratio, df
-        owner, fits = members[parent], np.arange(len(parent))
-        wanted = self.included[owner]
-        adding = wanted[fits, term] = ~wanted[fits, term]
-        columns, now = self._columns(wanted), self._deviance[owner]
-        first, size, reach = self.likelihood.first_steps(
-            members, self.beta[members], parent, columns
-        )
-        if not refit:
-            ratio[parent, term] = size * (df[parent, term] > 0)
-            return ratio, df
-        # Duality again: a step that drops a term gives a bound at any length that stays in reach.
-        length = 1 / np.maximum(reach, 2)
-        floor = np.where(adding, now - 2 * size, now + 2 * size * length * (1 - length))
-        floor[adding & (reach > 1)] = 0
-        rivals, leads = fits, np.ones(len(fits), dtype=bool)
-        if only_best:
-            kind = (2 * df[parent, term] + adding) * len(members) + parent
-            order = np.argsort(np.where(adding, -size, size))
-            _, one, rivals = np.unique(kind[order], return_index=True, return_inverse=True)
-            rivals, leads = rivals[np.argsort(order)], np.isin(fits, order[one])
-        # If the first step overshoots, retreat to the parent or, having lost a term, to zero.
-        start = columns.gather(self.beta[owner]) * adding[:, None]
-        known = np.where(adding, now, self.likelihood.zero_deviance[owner]) + 1e-6
-        beta, deviance = self.likelihood.minimise(
-            owner, columns, start, known, first - start, floor, rivals, leads
-        )
-        self._trial[owner, term], self._trials = fits, (columns, beta, deviance)
-        gain = np.where(adding, now - deviance, deviance - now)
-        ratio[parent, term] = np.maximum(gain, 0) * (df[parent, term] > 0)
-        return ratio, df
+        if quick:  # under complete separation they all tend to zero
+            return statistic * (self._deviance[members[parent]] > 0)
+        owner, adding = members[parent], ~self.included[members[parent], term]
+        sign, race = 1 - 2 * adding, Race.alone(owner)
+        if bar is not None:
+            goal = now + sign * bar(self, self.test(owner, term, statistic, df))
+            rivals = (2 * df + adding) * len(members) + parent
+            race = Race(owner, rivals, floor, ceiling, goal + doubt, goal - doubt)
+            # A move that changes no rank has a ratio of 0, whatever rounding says.
+            race.floor[df == 0], race.too_high[df == 0] = 0, np.inf
+        deviance, fits = floor, np.flatnonzero(race.is_alive)
+        if len(fits):
+            wanted = self.included[owner[fits]] ^ (term[fits, None] == np.arange(self.terms.count))
+            columns, race = Columns.pack(self._in_columns(wanted)), race.among(fits)
+            first = columns.gather(
+                looked.take(parent[fits]).scatter(first[fits], self._beta.shape[1])
+            )
+            order = np.argsort((sign * statistic)[fits])
+            leads = np.isin(fits, fits[order[np.unique(race.rivals[order], return_index=True)[1]]])
+            # If the first step overshoots, retreat to the parent or, having lost a term, to zero.
+            start = columns.gather(self._beta[race.owner]) * adding[fits, None]
+            known = np.where(adding, now + doubt, self.likelihood.zero_deviance[owner])[fits]
+            beta, found, won = self.likelihood.minimise(race, leads, columns, first, start, known)
+            deviance[fits], self._trials = found, (columns, beta, found, won)
+            self._trial[race.owner, term[fits]] = np.arange(len(fits))
+            # Rivals can be compared without the model's own deviance, but unlike moves cannot.
+            is_close = (race.low_enough <= found) & (found <= race.too_high)
+            needs_own = is_close | adding[fits] | (len(self.terms.wide) > 0)
+            self._settle(np.unique(race.owner[needs_own & ~np.isin(race.owner, race.owner[won])]))
+        now = np.where(self._is_rough[owner], now, self._deviance[owner])
+        return np.maximum(sign * (deviance - now), 0)
 
     def tie_break(self, members: np.ndarray, movable: np.ndarray) -> np.ndarray:
         """Models that separate the outcome tie in likelihood, but not in least squares."""
-        return self.linear.compare(members, movable, only_best=False)[0]
+        return self.linear.compare(members, movable)[0]
 
     def move(self, members: np.ndarray, terms: np.ndarray) -> None:
         if self.score_wald:  # those tests fitted nothing
-            self._compare(members, terms[:, None] == np.arange(self.terms.count), False, refit=True)
-        (columns, beta, deviance), fits = self._trials, self._trial[members, terms]
-        self.beta[members] = columns.take(fits).scatter(beta[fits], self.beta.shape[1])
-        self._deviance[members] = deviance[fits]
+            moved = terms[:, None] == np.arange(self.terms.count)
+            self._ratios(members, moved, np.ones_like(terms), bar=None, quick=False)
+        (columns, beta, deviance, is_rough), fits = self._trials, self._trial[members, terms]
+        self._beta[members] = columns.take(fits).scatter(beta[fits], self._beta.shape[1])
+        self._deviance[members], self._is_rough[members] = deviance[fits], is_rough[fits]
+        self._ran_to_the_end[members] = False
         self.linear.move(members, terms)
 
     @staticmethod
@@ -128,12 +173,9 @@ class LikelihoodModels(Models):
     def critical(self, alpha: float, test: Test) -> np.ndarray:
         return special.chdtri(np.arange(1, test.df.max() + 1), alpha)[test.df - 1]
 
-    def coefficients(self) -> np.ndarray:
-        return self.beta
-
     def covariances(self) -> np.ndarray:
         """Of the coefficients, with zero for those left out."""
-        information = self.likelihood.slope(np.arange(len(self.n)), self.beta).information
+        information = self.likelihood.at(self.coefficients()).information
         return invert(information, self._used, self.likelihood.x.shape[-1])
 
     def std_errors(self) -> np.ndarray:
@@ -146,4 +188,4 @@ class LikelihoodModels(Models):
         used = self._used
         contrasts = contrasts * used[:, None, :]
         swept_away = self.perfect[:, None] & contrasts.any(axis=2)
-        return self.likelihood.infinite(self.beta, used, contrasts) | swept_away
+        return self.likelihood.infinite(self.coefficients(), used, contrasts) | swept_away

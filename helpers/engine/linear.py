@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from helpers.engine.models import Models, Terms, Test
+from helpers.engine.models import Bar, Models, Terms, Test
 from helpers.engine.products import Products
 from helpers.engine.sweep import NEGLIGIBLE, Sweep
 
@@ -23,7 +23,8 @@ class Moments(NamedTuple):
 class LinearModels(Models):
     def __init__(self, moments: Moments, terms: Terms, included: np.ndarray) -> None:
         self.moments, self.terms, self.n = moments, terms, moments.n
-        self.included = included.copy()
+        self.included, self.sample_size = included.copy(), moments.n
+        self.null_deviance = self.n * np.log(moments.products.diagonal[:, -1].clip(NEGLIGIBLE))
         self.sweep = Sweep(moments.products)
         self._rank, self.any_idle = np.zeros(len(self.n), dtype=int), False
         if self.included.any():
@@ -48,15 +49,11 @@ class LinearModels(Models):
         return self.n * np.log(self.residual)
 
     @property
-    def null_deviance(self) -> np.ndarray:
-        return self.n * np.log(np.maximum(self.moments.products.diagonal[:, -1], NEGLIGIBLE))
-
-    @property
     def perfect(self) -> np.ndarray:
         return self.r_squared() > 1 - 10 * NEGLIGIBLE
 
     def compare(
-        self, members: np.ndarray, movable: np.ndarray, only_best: bool
+        self, members: np.ndarray, movable: np.ndarray, bar: Bar | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         sweep, at = self.sweep, self.sweep.at(members)
         diagonal, outcome, swept = (

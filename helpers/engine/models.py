@@ -1,7 +1,7 @@
 """What a rule needs from a batch of models, whatever their family."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -55,19 +55,19 @@ class Test(NamedTuple):
     n: np.ndarray  # the models' `sample_size`
 
 
+Bar = Callable[["Models", Test], np.ndarray]  # the ratio that a term needs, to be in the model
+
+
 class Models(ABC):
     """One current model for each dataset of a batch. Arrays are member by term, or by column."""
 
     terms: Terms
     included: np.ndarray
     n: np.ndarray
+    sample_size: np.ndarray  # the n of BIC
+    null_deviance: np.ndarray  # with no terms
     can_tie = False  # can unlike moves have just the same likelihood?
     score_wald = False  # compare by score and Wald tests, where those differ from the usual one
-
-    @property
-    def sample_size(self) -> np.ndarray:
-        """The n of BIC."""
-        return self.n
 
     @property
     @abstractmethod
@@ -81,21 +81,17 @@ class Models(ABC):
 
     @property
     @abstractmethod
-    def null_deviance(self) -> np.ndarray:
-        """The same, with no terms."""
-
-    @property
-    @abstractmethod
     def perfect(self) -> np.ndarray:
         """The models that leave nothing of the outcome unexplained."""
 
     @abstractmethod
     def compare(
-        self, members: np.ndarray, movable: np.ndarray, only_best: bool
+        self, members: np.ndarray, movable: np.ndarray, bar: Bar | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         """The likelihood ratio and df of adding or dropping each movable term.
 
-        With `only_best`, a move that is certain to lose to a like move may get a mere bound.
+        Given a `bar`, a ratio may be only near enough to show which move is best, and whether
+        that passes.
         """
 
     @abstractmethod
@@ -127,9 +123,14 @@ class Models(ABC):
         """Which combinations of the coefficients (rows of `contrasts`) have no finite estimate."""
         return np.zeros((len(self.n), len(contrasts)), dtype=bool)
 
-    def r_squared(self) -> np.ndarray:
+    def r_squared(self, deviance: np.ndarray | None = None) -> np.ndarray:
         """Cox and Snell's, which for least squares is the usual one."""
-        return -np.expm1((self.deviance - self.null_deviance) / self.n)
+        gain = self.null_deviance - (self.deviance if deviance is None else deviance)
+        return -np.expm1(-gain / self.n)
+
+    def later(self) -> Callable[[], np.ndarray]:
+        """Gives the deviance of the models as they stand now, whatever moves follow."""
+        return self.deviance.copy
 
     def tie_break(self, members: np.ndarray, movable: np.ndarray) -> np.ndarray:
         """A second ratio for each move. Needed only if the models `can_tie`."""
@@ -145,7 +146,7 @@ class Models(ABC):
 
     def test_each(self, movable: np.ndarray) -> Test:
         """Test every marked term, in the order of `np.nonzero(movable)`."""
-        ratio, df = self.compare(np.arange(len(self.n)), movable, only_best=False)
+        ratio, df = self.compare(np.arange(len(self.n)), movable)
         members, terms = np.nonzero(movable)
         return self.test(members, terms, ratio[movable], df[movable])
 

@@ -1,10 +1,4 @@
-"""Newton's method for many regressions at once.
-
-A selection step wants only the best move, so a fit is abandoned once it is certain to lose. The
-certificate is convex duality: if a Newton step, applied to the fitted probabilities to first
-order, leaves them all within 0 and 1, then no coefficients can lower the deviance by more than
-twice what that step predicts. A step's reach is the largest share of a probability that it takes.
-"""
+"""Newton's method for many regressions at once, in any family."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -12,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from helpers.engine.gram import CACHE_CELLS, chunks
+from helpers.engine.gram import CACHE_CELLS, Gram, combined, in_chunks
+from helpers.engine.race import Race
 
-CONVERGED = 1e-9  # the fall in deviance that a further step predicts
+CONVERGED = 1e-9  # the error allowed in a deviance
 MAX_STEPS = 200
-SAFETY = 1e-3  # on the deviance: a fit must lose by more than rounding could explain
 
 
 class Columns(NamedTuple):
@@ -26,45 +20,52 @@ class Columns(NamedTuple):
     used: np.ndarray
 
     @classmethod
-    def pack(cls, mask: np.ndarray) -> "Columns":
+    def pack(cls, mask: np.ndarray, least: int = 1) -> "Columns":
         counts = mask.sum(axis=1)
-        places = np.argsort(~mask, axis=1, kind="stable")[:, : max(counts.max(), 1)]
+        places = np.argsort(~mask, axis=1, kind="stable")[:, : max(counts.max(), least)]
         return cls(places, np.arange(places.shape[1]) < counts[:, None])
 
     def take(self, fits: np.ndarray | slice) -> "Columns":
         return Columns(self.places[fits], self.used[fits])
 
     def gather(self, beta: np.ndarray) -> np.ndarray:
-        return np.take_along_axis(beta, self.places, axis=1) * self.used
+        return beta[np.arange(len(beta))[:, None], self.places] * self.used
 
     def scatter(self, packed: np.ndarray, width: int) -> np.ndarray:
         beta = np.zeros((len(packed), width))
-        np.put_along_axis(beta, self.places, packed * self.used, axis=1)
+        beta[np.nonzero(self.used)[0], self.places[self.used]] = packed[self.used]
         return beta
 
 
 class Slope(NamedTuple):
-    """Of some datasets' log-likelihoods, in every column."""
-
-    gradient: np.ndarray
-    information: np.ndarray
-    reach: Callable[[np.ndarray, np.ndarray], np.ndarray]  # of which of them, and the steps
-
-
-class Newton(NamedTuple):
-    """Where some fits are, and where to go next."""
+    """Where some fits stand, in their own columns."""
 
     deviance: np.ndarray
-    step: np.ndarray
-    predicted: np.ndarray  # the fall in deviance
-    bounded: np.ndarray  # is the step's reach at most 1?
+    gradient: np.ndarray  # of the log-likelihood
+    information: np.ndarray
+    # For steps, as fit by step by column: the reach of each, and its span. See `bounds`.
+    extent: Callable[[np.ndarray], tuple[np.ndarray, ...]]
+
+
+class ByRow(NamedTuple):
+    """All that a family need say of some fits. Arrays are fit by row."""
+
+    deviance: np.ndarray
+    residuals: np.ndarray  # the gradient is x times these
+    curvature: np.ndarray  # the information is x's cross-products with these weights,
+    explained: np.ndarray | float  # less this
+    # Of some of the fits, and changes in their linear predictors: the reach and the span.
+    extent: Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
 class Likelihood(ABC):
-    """The datasets of a batch. A fit's `owner` is the dataset that it belongs to."""
+    """The datasets of a batch. A fit's `owner` is the dataset that it belongs to.
 
-    x: np.ndarray  # [dataset by] column by row; the first column is the intercept's place
+    `x` is [dataset by] column by row. Its first column is the intercept's place.
+    """
+
     has_intercept: bool
+    shared_cost: int  # working arrays for each row of a fit, when x is not copied
     sample_size: np.ndarray
     zero_deviance: np.ndarray  # with every coefficient zero
     null_deviance: np.ndarray  # with the best intercept
@@ -73,99 +74,129 @@ class Likelihood(ABC):
     # tends to zero, and all such models tie.
     separated_below: np.ndarray
 
-    @abstractmethod
-    def slope(self, owner: np.ndarray, beta: np.ndarray) -> Slope: ...
+    def __init__(self, x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
+        """`y` and `weights` are dataset by row."""
+        self.x, self.weights, self.gram = x, weights, Gram(x)
+        self._is_tame = max(x.max(), -x.min()) < 1e3
 
     @abstractmethod
-    def newton(self, owner: np.ndarray, columns: Columns, beta: np.ndarray) -> Newton: ...
+    def by_row(self, owner: np.ndarray, predicted: np.ndarray, x: np.ndarray) -> ByRow:
+        """For each fit's linear predictor, and the columns that it came from."""
 
     @abstractmethod
     def infinite(self, beta: np.ndarray, used: np.ndarray, contrasts: np.ndarray) -> np.ndarray:
         """For each dataset's fit, which contrasts of the `used` columns separation drives off."""
 
+    def _is_shared(self, width: int) -> bool:
+        """Is it quicker to work on all of x, as one matrix, than to copy out so many columns?"""
+        return self.x.ndim == 2 and len(self.x) <= 2 * width + 4 and len(self.weights) > 8
+
+    def fits_at_once(self, width: int) -> int:
+        cells = self.shared_cost if self._is_shared(width) else width
+        return CACHE_CELLS // (self.x.shape[-1] * cells)
+
+    def slope(self, owner: np.ndarray, columns: Columns, beta: np.ndarray) -> Slope:
+        places, n = columns.places, self.x.shape[-1]
+        if is_shared := self._is_shared(beta.shape[1]):
+            x, picker = self.x, np.eye(len(self.x))[places]
+            beta = np.vecmat(beta, picker)
+        else:
+            x = self.x[places] if self.x.ndim == 2 else self.x[owner[:, None], places]
+        rows = self.by_row(owner, combined(beta, x), x)
+        gradient = combined(rows.residuals, x.mT)
+        information = (self.gram if is_shared else Gram(x))(rows.curvature)
+        np.einsum("fjj->fj", information)[:] *= 1 + 1e-13  # more than the next line can lose
+        information -= rows.explained
+        if is_shared:
+            gradient, information = np.matvec(picker, gradient), picker @ information @ picker.mT
+
+        def some(fits: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            if is_shared:
+                steps, own = (steps @ picker[fits]).reshape(-1, len(x)), x
+            else:
+                own = x[fits[0] : fits[-1] + 1]
+            # Bounds need few digits, and with many steps this product is most of the work.
+            kind = np.float32 if steps.shape[-2] > 16 and self._is_tame else float
+            changes = np.matmul(steps, own, dtype=kind)
+            return rows.extent(fits, changes.reshape(len(fits), -1, n))
+
+        def extent(steps: np.ndarray) -> tuple[np.ndarray, ...]:
+            size = CACHE_CELLS // (n * steps.shape[1])
+            return in_chunks(some, size, np.arange(len(steps)), steps)
+
+        return Slope(rows.deviance, gradient, information, extent)
+
+    def at(self, beta: np.ndarray) -> Slope:
+        """For every dataset, in every column."""
+        return self.slope(np.arange(len(beta)), Columns.pack(np.ones(beta.shape, bool)), beta)
+
     def minimise(
         self,
-        owner: np.ndarray,
+        race: Race,
+        leads: np.ndarray,
         columns: Columns,
+        tried: np.ndarray,
         beta: np.ndarray,
         deviance: np.ndarray,
-        step: np.ndarray,
-        floor: np.ndarray,
-        rivals: np.ndarray,
-        leads: np.ndarray,
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Descend from `beta`, whose deviance is given, trying `step` first.
+        to_the_end: bool = False,
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Descend from `tried` or, if that is worse, from `beta`, whose deviance is given.
 
-        Fits with the same number in `rivals` compete, and those marked in `leads` get a head
-        start. A loser's deviance is only some value that still loses.
+        The `leads` get a head start. Returns coefficients, deviances, and which fits won without
+        converging. A loser's deviance is only some value that still loses. A fit that proves to be
+        completely separated stops there, unless it is to go `to_the_end`.
         """
-        best = np.full(rivals.max() + 1, np.inf)
-        unfinished = np.ones(len(owner), dtype=bool)
-        live = np.flatnonzero(leads)
-        for _ in range(MAX_STEPS):
+        step, deviance, separated = tried - beta, deviance + 1e-6, self.separated_below[race.owner]
+        unfinished, size = np.ones(len(beta), dtype=bool), self.fits_at_once(beta.shape[1])
+        for turn in range(MAX_STEPS):
+            in_doubt, won = race.standings()
+            if not len(live := np.flatnonzero(unfinished & in_doubt & (leads | (turn > 0)))):
+                if turn:
+                    break
+                continue
             tried = beta[live] + step[live]
-            value, onward, predicted, bounded = self._newton(owner[live], columns.take(live), tried)
+            value, onward, predicted, reach, span = in_chunks(
+                self._newton, size, race.owner[live], *columns.take(live), tried
+            )
             better = value <= deviance[live] * (1 + 1e-12) + CONVERGED
             step[live[~better]] /= 4
-            moved, predicted, bounded = live[better], predicted[better], bounded[better]
-            beta[moved], deviance[moved] = tried[better], value[better]
+            # A short step's prediction is all but exact, so the last one need not be checked.
+            is_last = better & (predicted * span < CONVERGED) & (span < 0.1)
+            moved, bounded = live[better], better & (reach <= 1)
+            beta[moved] = (tried + onward * is_last[:, None])[better]
+            deviance[moved] = (value - predicted * is_last)[better]
             step[moved] = _restrained(onward[better], beta[moved])
-            floor[moved[bounded]] = (deviance[moved] - 2 * predicted)[bounded]
-            unfinished[moved[predicted < CONVERGED]] = False
-            np.minimum.at(best, rivals[moved], deviance[moved])
-            live = np.flatnonzero(unfinished & (floor < best[rivals] + SAFETY))
-            if not len(live):
-                break
-        return beta, np.where(deviance < self.separated_below[owner], 0.0, deviance)
+            race.floor[live[bounded]] = (value - predicted * (1 + reach))[bounded]
+            race.ceiling = np.minimum(race.ceiling, deviance)
+            unfinished[live[is_last | better & (predicted < CONVERGED)]] = False
+            unfinished &= to_the_end | (deviance >= separated)
+        won &= unfinished
+        deviance = np.where(won, race.ceiling, deviance)
+        return beta + step * won[:, None], deviance * (deviance >= separated), won
 
-    def first_steps(
-        self, parents: np.ndarray, beta: np.ndarray, parent: np.ndarray, columns: Columns
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """One Newton step from a fitted parent to each of its children, sharing its Hessian.
-
-        Returns the children's coefficients, the size of the step in deviance, and its reach. The
-        size is the score statistic of a term that enters, and Wald's of one that leaves.
-        """
-        gradient, hessian, reach_of = self.slope(parents, beta)
-        target = np.matvec(hessian, beta) + gradient
-        width, n = self.x.shape[-2:]
-        children, size, reach = np.empty(columns.places.shape), *np.empty((2, len(parent)))
-        cells = max(n * (width if self.x.ndim == 3 else 1), width**2)
-        for fits in chunks(len(parent), CACHE_CELLS // cells):
-            own, of = columns.take(fits), parent[fits]
-            part = hessian[of[:, None, None], own.places[:, :, None], own.places[:, None, :]]
-            start = own.gather(beta[of])
-            pull = own.gather(target[of]) - np.matvec(part, start)
-            children[fits] = start + solve(part, pull, own.used, n)
-            change = own.scatter(children[fits], width) - beta[of]
-            size[fits] = np.vecdot(change, np.matvec(hessian[of], change))
-            reach[fits] = reach_of(of, change)
-        return children, np.maximum(size, 0), reach
-
-    def _newton(self, owner: np.ndarray, columns: Columns, beta: np.ndarray) -> Newton:
-        parts = [
-            self.newton(owner[fits], columns.take(fits), beta[fits])
-            for fits in chunks(len(owner), CACHE_CELLS // (self.x.shape[-1] * beta.shape[1]))
-        ]
-        return Newton(*map(np.concatenate, zip(*parts, strict=True)))
+    def _newton(
+        self, owner: np.ndarray, places: np.ndarray, used: np.ndarray, beta: np.ndarray
+    ) -> tuple[np.ndarray, ...]:
+        """The deviance; and Newton's step, with the fall that it predicts, its reach and span."""
+        deviance, gradient, information, extent = self.slope(owner, Columns(places, used), beta)
+        information = ridged(information, used, self.x.shape[-1])
+        step = np.linalg.solve(information, (gradient * used)[..., None])[..., 0]
+        reach, span = extent(step[:, None])
+        return deviance, step, np.vecdot(gradient, step), reach[:, 0], span[:, 0]
 
 
-def solve(hessian: np.ndarray, gradient: np.ndarray, used: np.ndarray, n: int) -> np.ndarray:
-    return np.linalg.solve(_ridged(hessian, used, n), (gradient * used)[..., None])[..., 0]
-
-
-def invert(hessian: np.ndarray, used: np.ndarray, n: int) -> np.ndarray:
+def invert(information: np.ndarray, used: np.ndarray, n: int) -> np.ndarray:
     """The inverse within the used columns, and zero elsewhere."""
-    return np.linalg.inv(_ridged(hessian, used, n)) * (used[:, :, None] & used[:, None, :])
+    return np.linalg.inv(ridged(information, used, n)) * (used[:, :, None] & used[:, None, :])
 
 
-def _ridged(hessian: np.ndarray, used: np.ndarray, n: int) -> np.ndarray:
+def ridged(information: np.ndarray, used: np.ndarray, n: int) -> np.ndarray:
+    """A trace of ridge keeps separation from being singular. It does not move the optimum."""
     if not used.all():
-        hessian = hessian * (used[:, :, None] & used[:, None, :])
-    # A trace of ridge keeps separation from being singular. It does not move the optimum.
-    diagonal = np.einsum("fjj->fj", hessian)
+        information = information * (used[:, :, None] & used[:, None, :])
+    diagonal = np.einsum("fjj->fj", information)
     diagonal += 1e-13 * (diagonal + n)
-    return hessian
+    return information
 
 
 def _restrained(step: np.ndarray, beta: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from helpers.engine.models import Models, Test
 from helpers.engine.rule import SCORE_WALD, TESTS, USUAL_TEST, Rule, Staged
 from helpers.engine.samples import Samples
-from helpers.engine.search import Criterion, Level, Moves, Search
+from helpers.engine.search import Criterion, Level, Search
 from helpers.errors import InputError, check_count, check_level
 from helpers.wording import counted, quoted
 
@@ -50,8 +50,8 @@ class Screen(Rule):
         while (movable := untested & samples.terms.may_leave(search.models.included)).any():
             test, passed = _test_each(search.models, movable, self.alpha)
             search.models = samples.fit(search.models.included & (passed | ~movable))
-            terms, untested = np.nonzero(movable)[1], untested & ~movable
-            search.record(Moves(~passed[movable], terms, np.zeros(len(terms), dtype=bool), test))
+            search.record(~passed[movable], np.nonzero(movable)[1], test)
+            untested = untested & ~movable
         return search
 
     def describe(self, tests: dict[str, str]) -> str:
@@ -76,18 +76,17 @@ class Univariable(Rule):
         chosen, moves = self._screen(samples, pool)
         search = Search(samples.fit(chosen))
         for each in moves:
-            search.record(each)
+            search.record(*each)
         return search
 
     def survivors(self, samples: Samples, pool: np.ndarray) -> tuple[np.ndarray, bool]:
         return self._screen(samples, pool)[0], False  # their joint model would go unused
 
-    def _screen(self, samples: Samples, pool: np.ndarray) -> tuple[np.ndarray, list[Moves]]:
+    def _screen(self, samples: Samples, pool: np.ndarray) -> tuple[np.ndarray, list[tuple]]:
         keep, chosen, moves = samples.terms.keep, np.zeros(samples.shape, dtype=bool), []
         for alone, tested in one_at_a_time(samples, pool, samples.fit):
             test, passed = _test_each(alone, tested, self.alpha)
-            made = passed[tested]
-            moves.append(Moves(made, np.nonzero(tested)[1], np.ones_like(made), test))
+            moves.append((passed[tested], np.nonzero(tested)[1], test))
             chosen |= passed
         return samples.terms.with_parts(chosen) | keep, moves
 
@@ -125,6 +124,7 @@ class _Steps(Rule):
 
     def _begin(self, search: Search) -> Search:
         search.models.score_wald = self.test == SCORE_WALD
+        search.start = None if search.models.score_wald else search.models.later()
         return search
 
     def _by(self, levels: str, tests: dict[str, str]) -> str:

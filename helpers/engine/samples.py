@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from helpers.engine.gram import CACHE_CELLS, combined, weighted_gram
+from helpers.engine.gram import CACHE_CELLS, Gram, combined
 from helpers.engine.linear import LinearModels, Moments
 from helpers.engine.models import Models, Terms
 from helpers.engine.products import Factored, Stored
@@ -152,7 +152,7 @@ class Rows:
         y, (width, n_rows) = self.family.response(self.y), self.data.shape[-2:]
         if n_rows < width or self.data.ndim == 3:
             return self._own_moments(y, weights)
-        raw = weighted_gram(self.data, weights)
+        raw = Gram(self.data)(weights)
         if len(raw) < self.shape[0]:
             raw = raw.repeat(self.shape[0], axis=0)
         if self.outcomes is not None or y is not self.y:

@@ -1,5 +1,7 @@
 """Single steps of a search through models, taken by a whole batch at once."""
 
+from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -11,6 +13,8 @@ from helpers.engine.models import Models, Terms, Test
 TIE = 2e-8
 NEAR_TIE = 1e-6  # an iterative fit gets no closer to its limit under separation
 BARRED = 1e100
+# Called after each move in a batch of one, so that a long search can show its progress.
+ON_MOVE: ContextVar[Callable[[], object]] = ContextVar("on_move", default=lambda: None)
 
 
 class Options(NamedTuple):
@@ -64,48 +68,59 @@ class Criterion:
         return 2.0 if self.name == "aic" else np.log(n)
 
 
-class Moves(NamedTuple):
-    """Moves that were weighed together. Only those marked `made` happened."""
+class Path(NamedTuple):
+    """The moves that one model made, in order, and its fit after each."""
 
-    made: np.ndarray
     terms: np.ndarray
     adding: np.ndarray
     test: Test
-
-
-class Fit(NamedTuple):
-    r_squared: float
-    deviance: float
-    rank: int
+    r_squared: np.ndarray
+    deviance: np.ndarray
+    rank: np.ndarray
 
 
 @dataclass
 class Search:
-    """A batch of models, and how they came to be."""
+    """A batch of models, and how they came to be. Only a batch of one keeps its moves."""
 
     models: Models
-    moves: list[Moves] = field(default_factory=list)
     stages: dict[str, np.ndarray] = field(default_factory=dict)  # who survived earlier stages
     no_start: np.ndarray | bool = False  # members whose full model had no usable tests
-    trail: list[Fit] = field(default_factory=list)  # after each move, in a batch of one
+    trail: list[tuple] = field(default_factory=list)
+    # The first deviance, if each test is the change that its move made. `step` has those roughly.
+    start: Callable[[], np.ndarray] | None = None
 
     @property
     def everyone(self) -> np.ndarray:
         return np.arange(len(self.models.n))
 
-    def path(self) -> Moves:
-        """The moves made, in order. For a batch of one."""
-        none = np.zeros(0, dtype=int)
-        made = [[part[m.made] for part in (*m[:3], *m.test)] for m in self.moves] or [[none] * 7]
-        parts = [np.concatenate(part) for part in zip(*made, strict=True)]
-        return Moves(parts[0], parts[1], parts[2], Test(*parts[3:]))
-
-    def record(self, moves: Moves) -> None:
-        """Note moves that the models have made."""
-        self.moves.append(moves)
+    def record(self, made: np.ndarray, terms: np.ndarray, test: Test) -> None:
+        """Of these moves, which were weighed together, the models have made those marked."""
         if len((models := self.models).n) == 1:
-            fit = Fit(models.r_squared()[0], models.deviance[0], models.rank[0])
-            self.trail += [fit] * int(moves.made.sum())
+            after = models.rank[0], models.r_squared, models.later()
+            for move in np.flatnonzero(made):
+                term, own = terms[move], [part[move] for part in test]
+                self.trail.append((term, models.included[0, term], own, *after))
+                ON_MOVE.get()()
+
+    def path(self) -> Path:
+        terms, adding, tests, ranks, shares, laters = (
+            zip(*self.trail, strict=True) if self.trail else [()] * 6
+        )
+        deviances = np.ravel([later() for later in laters])
+        r_squared = np.ravel([share(each) for share, each in zip(shares, deviances, strict=True)])
+        ratio, *counts = np.reshape(tests, (-1, 4)).T
+        if self.start is not None:
+            ratio = np.abs(np.diff(deviances, prepend=self.start())) * (ratio > 0)
+        test = Test(ratio, *np.array(counts, dtype=int))
+        return Path(
+            np.array(terms, int),
+            np.array(adding, bool),
+            test,
+            r_squared,
+            deviances,
+            np.array(ranks),
+        )
 
     def step(
         self,
@@ -123,7 +138,7 @@ class Search:
             return members[:0]
         included, count = models.included.take(members, axis=0), models.terms.count
         movable, sign = _movable(models.terms, members, included, add, remove)
-        ratio, df = models.compare(members, movable, only_best=True)
+        ratio, df = models.compare(members, movable, judge.bar)
         merit = judge.merit(models, Options(members, movable, sign, ratio, df))
         merit -= BARRED * ~movable
         terms = _best(models, members, merit, sign)
@@ -134,7 +149,7 @@ class Search:
         members = members[made]
         if len(members):
             models.move(members, terms[made])
-            self.record(Moves(made, terms, adding, test))
+            self.record(made, terms, test)
         return members
 
     def repeat(

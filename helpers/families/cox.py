@@ -12,9 +12,9 @@ from scipy import special
 
 from helpers.data.cells import cells_named
 from helpers.data.columns import Column, Declared, read_column
-from helpers.engine.cox import FURTHEST, CoxLikelihood, is_event, latest_first, tied_runs
+from helpers.engine.cox import FURTHEST, CoxLikelihood, is_event, latest_first
 from helpers.engine.models import Models
-from helpers.engine.ranks import lower_before, ranks_of
+from helpers.engine.ranks import concordance, ranks_of, tied_runs
 from helpers.engine.samples import linear_block_size
 from helpers.errors import InputError, WayOut
 from helpers.families.family import Family, FinalModel, Measure
@@ -97,7 +97,7 @@ class Cox(Family):
         return {self.outcome: 1.0 * is_event(y), self.time: np.abs(y)}
 
     def block_size(self, width: int, n: int) -> int:
-        return min(2 * linear_block_size(width), 2**20 // (width * n))
+        return min(2 * linear_block_size(width), 2**19 // n)
 
     def information(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return np.vecdot(weights, is_event(y))
@@ -109,13 +109,13 @@ class Cox(Family):
 
         models, own, matrix = final.models, final.places, final.matrix
         covariance = models.covariances()[0][np.ix_(own, own)]
-        gradient = models.likelihood.slope(np.arange(1), models.beta).gradient[0, own]
-        beta = models.beta[0, own] + covariance @ gradient  # one more step, for the last digits
+        gradient = models.likelihood.at(beta := models.coefficients()).gradient[0, own]
+        beta = beta[0, own] + covariance @ gradient  # one more step, for the last digits
         times = final.endog.abs().rename(str(self.time))
         model = PHReg(times, final.exog, status=1.0 * is_event(final.y), ties="efron")
         fit = CoxFit(model, matrix @ beta, matrix @ covariance @ matrix.T)
         fit.model_rows = final.model_rows
-        is_separated = models.infinite(np.eye(models.beta.shape[1])[own]).any()
+        is_separated = models.infinite(np.eye(models.coefficients().size)[own]).any()
         fit.reference = (np.median if is_separated else np.mean)(model.exog @ fit.params)
         return fit
 
@@ -156,17 +156,9 @@ class Cox(Family):
     ) -> list[dict[str, np.ndarray]]:
         """Harrell's C: each event is paired with every row known to have lasted longer."""
         order = latest_first(y)
-        first, events = tied_runs(y[order])[0], is_event(y[order])
         ranks, weights = ranks_of(predicted[:, order]), np.array(weightings)[:, :, order]
-        # Rows in one run are not compared, so sort each run to have no lower rank come first.
-        lead = np.zeros(weights.shape[:2])
-        for sign, own in (1, ranks), (-1, ranks.max() - ranks):
-            within = np.argsort(first * len(y) - own, axis=1)
-            sorted_weights = np.take_along_axis(weights, within[None], axis=2)
-            lower = lower_before(np.take_along_axis(own, within, axis=1), sorted_weights)
-            lead += sign * np.vecdot(sorted_weights * events, lower)
-        longer = (weights.cumsum(axis=2) - weights)[:, :, first]
-        return [{"c_index": c} for c in (1 + lead / np.vecdot(weights * events, longer)) / 2]
+        found = concordance(ranks, tied_runs(y[order])[0], weights, is_event(y[order]))
+        return [{"c_index": each} for each in found]
 
     @property
     def modelled(self) -> str:

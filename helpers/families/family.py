@@ -165,9 +165,10 @@ class Family(ABC):
 
     def cross_products(self, model: Any) -> tuple[np.ndarray, int]:
         """Centred ones, with the outcome last, of a linear model that is like this; and its n."""
-        pull, information = _profiled(model.likelihood, model.beta[0])
+        [beta] = model.coefficients()
+        pull, information = _profiled(model.likelihood, beta)
         n = int(max(model.sample_size[0], 3 * (model.rank[0] + 2)))
-        total = pull @ model.beta[0, 1:] + n - 1 - model.rank[0]
+        total = pull @ beta[1:] + n - 1 - model.rank[0]
         return np.block([[information, pull[:, None]], [pull, total]]), n
 
     # Drawing outcomes
@@ -218,7 +219,7 @@ class Family(ABC):
 
 def _profiled(likelihood: Likelihood, beta: np.ndarray) -> Quadratic:
     """In the slopes alone, about `beta`, whose intercept must be the best for them."""
-    [gradient], [information], _ = likelihood.slope(np.arange(1), beta[None])
+    _, [gradient], [information], _ = likelihood.at(beta[None])
     own, shared = information[1:, 1:], information[0, 1:]
     if likelihood.has_intercept:
         own = own - np.outer(shared, shared) / information[0, 0]

@@ -61,9 +61,14 @@ class Logistic(Family):
         from helpers.families.by_name import LogisticFit
 
         models, matrix = final.models, final.matrix
-        standard, beta = Logit(final.y, final.x, check_rank=False), models.beta[0, final.places]
+        standard, beta = (
+            Logit(final.y, final.x, check_rank=False),
+            models.coefficients()[0, final.places],
+        )
         rank = int(models.rank[0])
-        finite = not models.infinite(np.eye(models.beta.shape[1])).any() and rank == len(beta) - 1
+        finite = (
+            not models.infinite(np.eye(models.coefficients().size)).any() and rank == len(beta) - 1
+        )
         with warnings.catch_warnings(action="ignore"):  # separation is in our notes
             if finite:
                 beta = standard.fit(start_params=beta, disp=False).params

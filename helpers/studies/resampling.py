@@ -9,8 +9,8 @@ from helpers.errors import InputError
 
 def count_rows(rows: np.ndarray, n: int) -> np.ndarray:
     """Resample by row: how often each resample (a row of `rows`) holds each row."""
-    flat = (rows + n * np.arange(len(rows))[:, None]).ravel()
-    return np.bincount(flat, minlength=len(rows) * n).reshape(len(rows), n)
+    cells = (rows + n * np.arange(len(rows))[:, None]).ravel()
+    return np.bincount(cells, minlength=len(rows) * n).reshape(len(rows), n)
 
 
 def draw_counts(
@@ -26,7 +26,7 @@ def draw_counts(
     A byte is enough: the chance of drawing one row 256 times is under 1 in 10^500.
     """
     counts = np.empty((count, n), dtype=np.uint8)
-    for block in chunks(count, CACHE_CELLS // n):
+    for block in chunks(count, CACHE_CELLS // (8 * n)):
         shape = len(counts[block]), size
         if replace:
             rows = rng.integers(n, size=shape)

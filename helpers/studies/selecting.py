@@ -1,6 +1,8 @@
 """Run a rule on one table, and refuse what it cannot answer."""
 
 from collections.abc import Callable, Hashable
+from contextvars import copy_context
+from itertools import count
 
 import numpy as np
 import pandas as pd
@@ -14,9 +16,11 @@ from helpers.engine.models import Terms
 from helpers.engine.rule import Rule, as_rule
 from helpers.engine.rules import Full
 from helpers.engine.samples import Rows
+from helpers.engine.search import ON_MOVE, Search
 from helpers.errors import InputError
 from helpers.families import read_family
 from helpers.families.family import Family
+from helpers.studies.progress import Progress, reporting
 from helpers.studies.selection import Selection
 from helpers.wording import quoted
 
@@ -32,6 +36,7 @@ def select(
     event: object = None,
     time: Hashable | None = None,
     formula: str | None = None,
+    progress: Progress = None,
 ) -> Selection:
     """Choose predictors of `outcome` by `rule`, which may be a function of the table.
 
@@ -56,11 +61,22 @@ def select(
         raise InputError(" ".join([message, *design.notes])) from None
     if rule.starts_full and family.newton_cost:  # a search from there would be slow, and in vain
         _check_start(Selection(rule, family, design, rows, Full().run(rows)))
-    selection = Selection(rule, family, design, rows, rule.run(rows))
+    selection = Selection(rule, family, design, rows, _searched(rule, rows, progress))
     _check_start(selection)
     _check_stages(selection)
     _check_final_model(selection)
     return selection
+
+
+def _searched(rule: Rule, rows: Rows, progress: Progress) -> Search:
+    """How many moves there will be is unknown, so the count runs toward one for each term."""
+    moves, total = count(1), rows.terms.count + 1
+    with reporting(progress) as report:
+        context = copy_context()
+        context.run(ON_MOVE.set, lambda: report(min(next(moves), total - 1), total))
+        search = context.run(rule.run, rows)
+        report(total, total)
+    return search
 
 
 def rows_of(design: Design, family: Family) -> Rows:

@@ -91,7 +91,7 @@ class Selection:
             "p_value": np.exp(self.search.models.log_p(path.test)),
             "df": path.test.df,
         }
-        fits = self._fits(*np.reshape(self.search.trail, (-1, 3)).T)
+        fits = self._fits(path.r_squared, path.deviance, path.rank)
         return pd.DataFrame(steps | fits, pd.RangeIndex(1, len(path.terms) + 1, name="step"))
 
     @cached_property
@@ -106,8 +106,8 @@ class Selection:
             if (tried := group & rows.terms.may_enter(included)).any():
                 models = rows.fit(included, complete_on=included | group)
                 test = models.test_each(tried[None])
-                r_squared = 1 - (1 - models.r_squared()) * np.exp(-test.ratio / models.n)
-                fits = r_squared, models.deviance - test.ratio, models.rank + test.df
+                deviance = models.deviance - test.ratio
+                fits = models.r_squared(deviance), deviance, models.rank + test.df
                 models.score_wald = self.search.models.score_wald
                 found[:, tried] = models.p_values(tried[None])[0, tried], test.df, *fits
         order = self.design.order[~included[self.design.order]]

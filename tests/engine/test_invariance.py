@@ -83,7 +83,7 @@ def test_log_p_in_the_far_tail(n, levels, logistic):
     beyond = edge + np.linspace(0, 100, 20_001) / (null.logpdf(edge) - null.logpdf(edge + 1))
     area = integrate.simpson(np.exp(null.logpdf(beyond) - null.logpdf(edge)), x=beyond)
     expected = null.logpdf(edge) + np.log(area)
-    assert search.models.log_p(search.moves[0].test)[0] == pytest.approx(expected, abs=1e-3)
+    assert search.models.log_p(search.path().test)[0] == pytest.approx(expected, abs=1e-3)
 
 
 @both_families

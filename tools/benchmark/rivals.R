@@ -1,30 +1,45 @@
-# Prints CPU seconds for one selection. Usage: Rscript rivals.R JOB COUNT ARGUMENTS...
-# regsubsets returns the whole path; applying the stopping rule to it is left out, in R's favour.
-library(leaps)
+# Prints CPU seconds for one study or resample. Usage: Rscript rivals.R JOB COUNT TABLE.csv
+# The table's outcome is y, and any follow-up is in time.
 args <- commandArgs(trailingOnly = TRUE)
+job <- args[1]
 count <- as.integer(args[2])
-set.seed(1)
+table <- read.csv(args[3], stringsAsFactors = TRUE)
+terms <- setdiff(names(table), c("y", "time"))
+is_cox <- "time" %in% names(table)
+full <- reformulate(terms, if (is_cox) quote(Surv(time, y)) else "y")
+x <- data.matrix(table[terms])
+n <- nrow(x)
+p <- ncol(x)
+resample <- function() sample.int(n, replace = TRUE)
+each <- function(once) function() for (i in seq_len(count)) once()
 
-if (args[1] == "simulate") {
-  n <- as.integer(args[3])
-  p <- as.integer(args[4])
-  once <- function() {
-    regsubsets(matrix(rnorm(n * p), n), rnorm(n), method = "backward", nvmax = p, really.big = TRUE)
+work <- switch(job,
+  # regsubsets returns the whole path. Applying a stopping rule to it is left out, in R's favour.
+  simulate = each(function() {
+    leaps::regsubsets(matrix(rnorm(n * p), n), rnorm(n), method = "backward", nvmax = p, really.big = TRUE)
+  }),
+  linear = each(function() {
+    rows <- resample()
+    leaps::regsubsets(x[rows, ], table$y[rows], method = "forward", nvmax = p)
+  }),
+  logistic = each(function() {
+    drawn <- table[resample(), ]
+    # This penalty makes step() a likelihood-ratio test at 0.05.
+    step(glm(y ~ 1, binomial, drawn), full, direction = "forward", k = qchisq(0.95, 1), trace = 0)
+  }),
+  cox = each(function() {
+    drawn <<- table[resample(), ] # step() looks for it where the formula was made
+    step(coxph(full, drawn), direction = "backward", trace = 0)
+  }),
+  validate = function() {
+    capture.output(validate(fit, B = count, bw = TRUE, rule = "p", sls = 0.05, type = "individual"))
   }
-} else {
-  table <- read.csv(args[3]) # the outcome comes first
-  x <- as.matrix(table[-1])
-  once <- function() {
-    rows <- sample.int(nrow(table), replace = TRUE)
-    if (args[1] == "linear") {
-      regsubsets(x[rows, ], table[[1]][rows], method = "forward", nvmax = ncol(x))
-    } else {
-      empty <- glm(died ~ 1, binomial, table[rows, ])
-      # This penalty makes step() a likelihood-ratio test at 0.05.
-      step(empty, reformulate(colnames(x)), direction = "forward", k = qchisq(0.95, 1), trace = 0)
-    }
-  }
+)
+if (is_cox) library(survival)
+if (job == "validate") {
+  suppressMessages(library(rms))
+  fit <- (if (is_cox) cph else lrm)(full, table, x = TRUE, y = TRUE)
 }
 
-batch <- function() sum(system.time(suppressWarnings(for (i in seq_len(count)) once()))[1:2])
-cat(min(replicate(3, batch())) / count)
+set.seed(1)
+cat(min(replicate(3, sum(system.time(suppressWarnings(work()))[1:2]))) / count)

@@ -11,58 +11,69 @@ import numpy as np
 import pandas as pd
 
 import helpers
-from helpers import Backward, Forward, Gong, Screen, Stepwise, World, select
+from helpers import Backward, Forward, Gong, Screen, Stepwise, Univariable, World, select
 from helpers.studies.progress import silent
+from helpers.studies.selection import Selection
+from helpers.studies.selective import why_no_intervals
 from tools.benchmark.timing import header, peak_megabytes, row, seconds, shown
 
 
-def table(n: int, p: int, factors: int = 0, logistic: bool = False) -> pd.DataFrame:
+def table(n: int, p: int, outcome: str = "continuous", factors: int = 0) -> pd.DataFrame:
     """Four real predictors among `p`. The last `factors` are cut into levels, one of them rare."""
-    made = World(n, p, rho=0.3, beta=[0.6, 0.4, 0.3, 0.2]).sample(rng=2)
-    for name in made.columns[p + 1 - factors :]:
-        made[name] = pd.cut(made[name], [-9, -0.6, 0, 0.6, 1.9, 9], labels=list("abcde")).astype(
-            str
-        )
-    return made.assign(y=made.y > 0.8) if logistic else made
+    made = World(n, p, rho=0.3, beta=[0.6, 0.4, 0.3, 0.2], outcome=outcome).sample(rng=2)
+    for name in made.columns[::-1][:factors]:
+        made[name] = pd.cut(made[name], [-9, -0.6, 0, 0.6, 1.9, 9], labels=list("abcde"))
+    return made
 
 
-CASES = [
-    ("40 x 5", partial(table, 40, 5), Backward()),
-    ("300 x 24", partial(table, 300, 24), Stepwise()),
-    ("300 x 24", partial(table, 300, 24), Backward(criterion="aic")),
-    ("300 x 12, 4 categorical", partial(table, 300, 12, 4), Backward()),
-    ("300 x 12, 4 categorical", partial(table, 300, 12, 4), Stepwise(criterion="bic")),
-    ("60 x 400, wide", partial(table, 60, 400), Forward(0.005)),
-    ("2,000 x 150", partial(table, 2000, 150), Backward()),
-    ("30,000 x 20", partial(table, 30_000, 20), Screen()),
-    ("200 x 10, logistic", partial(table, 200, 10, 0, True), Backward()),
-    ("200 x 10, logistic, 3 categorical", partial(table, 200, 10, 3, True), Stepwise()),
-    ("200 x 10, logistic", partial(table, 200, 10, 0, True), Gong()),
-    ("80 x 200, logistic, wide", partial(table, 80, 200, 0, True), Forward(0.005)),
-    ("10,000 x 20, logistic", partial(table, 10_000, 20, 0, True), Backward(criterion="aic")),
+def selected(made: pd.DataFrame, rule: object) -> Selection:
+    return select(made, "y", rule, time="time" if "time" in made else None, progress=silent)
+
+
+def most_correlated(made: pd.DataFrame) -> pd.Index:
+    return made.drop(columns="y").corrwith(made["y"]).abs().nlargest(3).index
+
+
+CASES = [  # rows, candidates, outcome, how many are categorical; and the rule
+    ((40, 5, "continuous", 0), Backward()),
+    ((300, 12, "continuous", 4), Stepwise(criterion="bic")),
+    ((60, 400, "continuous", 0), Forward(0.005)),
+    ((2000, 150, "continuous", 0), Backward()),
+    ((30_000, 20, "continuous", 0), Screen()),
+    ((100, 10, "continuous", 0), most_correlated),
+    ((200, 10, "binary", 0), Univariable().then(Backward())),
+    ((200, 10, "binary", 3), Stepwise()),
+    ((80, 200, "binary", 0), Forward(0.005)),
+    ((10_000, 20, "binary", 0), Backward(criterion="aic")),
+    ((200, 10, "survival", 0), Gong()),
+    ((200, 10, "survival", 3), Backward(test="score_wald")),
+    ((80, 200, "survival", 0), Forward(0.005)),
+    ((5000, 20, "survival", 0), Backward(criterion="aic")),
 ]
 
 
 def functions() -> None:
-    """Replicated studies are timed per replicate, and the selective test per term."""
-    studies = {
-        "`bootstrap`": lambda s, k: helpers.bootstrap(s, k, rng=1, progress=silent),
-        "`against_noise`": lambda s, k: helpers.against_noise(s, 1, k, progress=silent),
-        "`optimism`": lambda s, k: helpers.optimism(s, 1, k, progress=silent),
+    per_rerun = {
+        "`bootstrap`": lambda s, k: helpers.bootstrap(s, k, rng=1),
+        "`against_noise`": lambda s, k: helpers.against_noise(s, 1, k),
+        "`optimism`": lambda s, k: helpers.optimism(s, 1, k),
+        "`forecast`": lambda s, k: helpers.forecast(s, 1, k),
     }
-    header("Table", "Rule", "`select`", *studies, "`selective_p_values`")
-    for name, make, rule in CASES:
-        choose = partial(select, make(), "y", rule)
+    header("Table", "Rule", "`select`", *per_rerun, "`claims`", "`selective_intervals`")
+    for (n, p, outcome, factors), rule in CASES:
+        choose = partial(selected, table(n, p, outcome, factors), rule)
         selection, once = choose(), seconds(choose, 0.2)
-        count = int(np.clip(2 / once, 20, 500))
+        count = int(np.clip(5 / once, 40, 1000))
         times = [
-            seconds(partial(study, selection, count), 0.2) / count for study in studies.values()
+            seconds(partial(each, selection, count), 0.2) / count for each in per_rerun.values()
         ]
-        selective = ""
-        if not selection.family.why_no_exact_test:
-            test = partial(helpers.selective_p_values, selection, progress=silent)
-            selective = shown(seconds(test, 0.2) / len(selection.selected))
-        row(name, f"`{rule!r}`", shown(once), *map(shown, times), selective)
+        cells = [
+            shown(each) for each in (once, *times, seconds(partial(helpers.claims, selection), 0.2))
+        ]
+        intervals = partial(helpers.selective_intervals, selection, approximate=True)
+        cells.append("–" if why_no_intervals(selection) else shown(seconds(intervals, 0.2)))
+        kind = f", {factors} categorical" if factors else ""
+        row(f"{selection.family.name}, {n:,} × {p}{kind}", f"`{selection.rule!r}`", *cells)
 
 
 def growth() -> None:
@@ -80,7 +91,7 @@ def growth() -> None:
         report("`simulate`, stepwise, (100, 10)", f"{runs:,} runs", job)
     with tempfile.TemporaryDirectory() as folder:
         for n in (10_000, 100_000):
-            table(n, 50, 2).round(4).to_csv(path := Path(folder) / "table.csv", index=False)
+            table(n, 50, factors=2).round(4).to_csv(path := Path(folder) / "table.csv", index=False)
             report("`read_table`, 51 columns", f"{n:,} rows", partial(helpers.read_table, path))
 
     def page(selection: object) -> str:
