@@ -160,6 +160,8 @@ class Likelihood(ABC):
             )
             better = value <= deviance[live] * (1 + 1e-12) + CONVERGED
             step[live[~better]] /= 4
+            # If no step however short does better, floating point can take the fit no further.
+            unfinished[live[~better & (np.abs(step[live]).max(axis=1) < 1e-5)]] = False
             # A short step's prediction is all but exact, so the last one need not be checked.
             is_last = better & (predicted * span < CONVERGED) & (span < 0.1)
             moved, bounded = live[better], better & (reach <= 1)
