@@ -13,12 +13,13 @@ import pandas as pd
 from IPython.display import display
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, get_font
-from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+from matplotlib.ticker import LogLocator
 
 from helpers.report.findings import Findings
 from helpers.report.page import words_for
 from helpers.report.templating import capitalize_first
-from helpers.views.figures import Bars, new_figure, show
+from helpers.views.charts import Bars, on_log_scale
+from helpers.views.figures import show, subplots
 from helpers.views.style import HONEST, MISLEADING, NEUTRAL, THEORY, WIDTH, course_style
 
 MOST_EFFECTS = 20
@@ -67,12 +68,9 @@ def effects_chart(findings: Findings) -> Chart | None:
     if effects.empty:
         return None
     labels = [_label(words.change(effect)) for effect in effects.itertuples()]
-    figure, places = new_figure(130 + 42 * len(effects)), np.arange(len(effects))
-    axes, is_ratio = figure.subplots(), bool(findings.selection.family.ratio)
+    figure, axes = subplots(height=130 + 42 * len(effects), title=words.effects_title())
+    places, is_ratio = np.arange(len(effects)), bool(findings.selection.family.ratio)
     left, right = _limits(effects, is_ratio)
-    axes.set(
-        xscale="log" if is_ratio else "linear", xlim=(left, right), ylim=(len(effects) - 0.5, -0.5)
-    )
     kinds = {"Naive": ("naive_", MISLEADING, "s", -0.17), "Honest": ("", HONEST, "o", 0.17)}
     if not findings.selection.data_chose:
         kinds = {"Estimate": ("", HONEST, "o", 0)}
@@ -92,12 +90,12 @@ def effects_chart(findings: Findings) -> Chart | None:
         ticks = (
             (1, 1.5, 2, 3, 5, 7) if right / left < 15 else (1, 2, 5) if right / left < 500 else (1,)
         )
-        axes.xaxis.set(major_locator=LogLocator(subs=ticks), minor_locator=NullLocator())
-        axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+        on_log_scale(axes)
+        axes.xaxis.set_major_locator(LogLocator(subs=ticks))
+    axes.set(xlim=(left, right), ylim=(len(effects) - 0.5, -0.5))
     axes.set_yticks(places, labels)
     axes.set_xlabel(axis_label := capitalize_first(_label(words.effect_name(), 70)))
     axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, borderaxespad=0)
-    figure.suptitle(words.effects_title())
     is_cut = ((effects["low"] < left) | (effects["high"] > right)).any()
     caption = words.effects_caption(len(effects), is_cut)
     return Chart(figure, words.effects_alt(), caption, "".join([*labels, axis_label]))
@@ -129,18 +127,16 @@ def noise_chart(findings: Findings) -> Chart | None:
     noise = findings.noise
     if noise is None:
         return None
-    figure, color = new_figure(270), MISLEADING if findings.no_better_than_noise else HONEST
-    words = words_for(findings)
-    for axes, score in zip(figure.subplots(1, 3), noise.scores, strict=True):
+    words, color = words_for(findings), MISLEADING if findings.no_better_than_noise else HONEST
+    figure, panels = subplots(1, 3, height=270, title=words.noise_title())
+    for axes, score in zip(panels, noise.scores, strict=True):
         label, (real, *made_up) = words.score(score), noise.scores[score]
         right = 1.05 * max(real, *made_up, 1)
-        counts, edges = np.histogram(made_up, bins=40, range=(0, right))
         bars = Bars(axes, NEUTRAL, label="outcomes with nothing to find")
-        bars.place((edges[1:] + edges[:-1]) / 2, counts, width=0.92 * edges[1])
+        bars.count(made_up, np.linspace(0, right, 41))
         line = axes.axvline(real, color=color, linewidth=3, label="this table")
-        axes.set(xlim=(-0.02 * right, right), ylim=(0, 1.1 * counts.max()), xlabel=label, yticks=[])
+        axes.set(xlim=(-0.02 * right, right), ylim=(0, 1.1), xlabel=label, yticks=[])
         axes.spines["left"].set_visible(False)
     figure.legend(handles=[bars, line], loc="outside lower center", ncols=2)
-    figure.suptitle(words.noise_title())
     beaten = (noise.scores[1:] < noise.scores.iloc[0]).mean()
     return Chart(figure, words.noise_alt(beaten), words.noise_caption())

@@ -7,19 +7,25 @@ from typing import Any
 def explore(function: Callable[..., object], /, **settings: Any) -> Any:
     """Put sliders over a function that draws with ordinary matplotlib.
 
-    The function's first argument is an empty Axes. Each keyword here makes a control for the
-    argument of that name: a list or range of values, or a tuple (low, high) or (low, high, step).
-    A list of words makes a menu. For `n`, `p`, `rho` and `alpha`, one number gives the course's
-    usual slider, starting there. Other controls start at the argument's default, if it has one.
+    The whole function runs at each move, so keep it quick. If it fails, its traceback shows in
+    place of the picture.
 
-    An argument called `rng` is given a generator, whose seed only **New data** changes. If the
-    function returns text, it is shown under the picture, and its docstring is the caption.
+    Args:
+        function: Its first argument is an empty Axes. One called `rng` gets a generator, whose seed
+            only New data changes. Text that it returns shows under the picture, and its docstring
+            is the caption.
+        settings: A control for each other argument: a list or range of values, or (low, high), or
+            (low, high, step). Words make a menu. It starts at the argument's default. For `n`, `p`,
+            `rho` and `alpha`, one number gives the course's usual slider, starting there.
 
-        def sizes(axes, n, rho, rng):
-            runs = simulate(World(n, 10, rho), Backward(), 500, rng=rng)
-            axes.hist(runs.selected.sum(axis="columns"), bins=range(12))
-
-        explore(sizes, n=100, rho=[0, 0.5, 0.9])
+    Example:
+        >>> from helpers import Backward, World, explore, simulate
+        >>> def sizes(axes, n, rho, rng):
+        ...     kept = simulate(World(n, 10, rho), Backward(), 500, rng=rng).selected.sum(axis=1)
+        ...     axes.hist(kept, bins=range(12))
+        ...     return f"On average, {kept.mean():.1f} noise predictors survive."
+        >>> explore(sizes, n=100, rho=[0, 0.5, 0.9]).numbers
+        'On average, 0.5 noise predictors survive.'
     """
     from helpers.views.function_explorer import FunctionExplorer
 

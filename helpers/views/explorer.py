@@ -11,6 +11,8 @@ from typing import Any, ClassVar, TypeVar
 import ipywidgets as widgets
 import numpy as np
 from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
 from helpers.errors import InputError
@@ -50,6 +52,7 @@ class Explorer(ABC):
         self._background, self._paused = Background(), False
         self.figure = new_figure(self.height)
         self._painter = Painter(self.figure)
+        self.title = self.live(self.figure.suptitle(" "))
         self.lay_out()
         self._build_widgets()
         self.refresh()
@@ -63,10 +66,16 @@ class Explorer(ABC):
     def draw(self, *args: Any, **settings: Any) -> str:
         """Update the figure, drawing from `self.seed`. Return the key numbers, in words."""
 
-    def live(self, artist: AnArtist) -> AnArtist:
-        artist.set_animated(True)
-        self._painter.live.append(artist)
+    def live(self, artist: AnArtist, *others: Artist) -> AnArtist:
+        """Mark artists as ones that `draw` changes. Returns the first."""
+        for each in list[Artist]([artist, *others]):
+            each.set_animated(True)
+            self._painter.live.append(each)
         return artist
+
+    def line(self, axes: Axes, *args: Any, **style: Any) -> Line2D:
+        """A live one, with no data yet."""
+        return self.live(axes.plot([], [], *args, **style)[0])
 
     @property
     def settings(self) -> dict[str, Any]:

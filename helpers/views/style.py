@@ -13,6 +13,8 @@ REMEDY = "#009E73"  # green: a repair on trial
 OTHER = "#CC79A7"  # pink: one more series, when it cannot be helped
 NEUTRAL = "#B4B9BF"  # grey: not significant, not chosen, background
 THEORY = "#1A1A1A"  # near black, dashed: theory, the truth, or a published value
+DASHED: dict[str, Any] = {"color": THEORY, "linestyle": "--", "linewidth": 1.5}
+BESIDE: dict[str, Any] = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}  # for a legend
 
 WIDTH, HEIGHT, DPI = 900, 360, 100  # pixels; with its sliders, this fits a 1280 x 720 slide
 

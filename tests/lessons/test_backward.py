@@ -102,3 +102,8 @@ def test_more_predictors_than_rows_shows_a_sentence_and_recovers():
     assert "Too few rows" in explorer.message.value
     explorer.reset()
     assert explorer.error is None
+
+
+def test_a_remembered_path_cannot_be_spoilt():
+    with pytest.raises(ValueError, match="read-only"):
+        elimination_path(50, 3, 0.0, 0.05, 1).iloc[0, 0] = 7

@@ -7,9 +7,10 @@ from PIL import Image
 
 from helpers import InputError
 from helpers.views import figures
+from helpers.views.charts import Bars
 from helpers.views.controls import Slider
 from helpers.views.explorer import Explorer, Refining
-from helpers.views.figures import WIDGET_VIEW, Bars, share_with_error
+from helpers.views.figures import WIDGET_VIEW, share_with_error
 
 
 class OneBar(Explorer):

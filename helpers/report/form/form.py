@@ -18,7 +18,7 @@ from helpers.report.form.terms import TermsPart
 from helpers.report.page import brief
 from helpers.studies.progress import watched
 from helpers.views.background import Background
-from helpers.views.figures import new_figure, publish, sharp_png
+from helpers.views.figures import publish, sharp_png, subplots
 from helpers.views.page import panel, row, status, text
 from helpers.views.style import HONEST
 
@@ -119,9 +119,10 @@ def _results(found: Audit, code: str) -> str:
 
 
 def _sketch() -> bytes:
-    figure = new_figure(170)
-    figure.suptitle("From a table to a report, with no code")
-    for axes, (step, words) in zip(figure.subplots(1, len(STEPS)), STEPS.items(), strict=True):
+    figure, panels = subplots(
+        1, len(STEPS), height=170, title="From a table to a report, with no code"
+    )
+    for axes, (step, words) in zip(panels, STEPS.items(), strict=True):
         axes.set(xticks=[], yticks=[], facecolor="#EAF3F9")
         axes.spines[:].set_visible(False)
         axes.text(0.5, 0.82, step, ha="center", va="center", weight="bold", color=HONEST)

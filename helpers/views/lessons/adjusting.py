@@ -1,6 +1,6 @@
 """Lesson 11: causal diagrams."""
 
-from helpers.views.figures import new_figure, show
+from helpers.views.figures import show, subplots
 from helpers.views.style import HONEST, NEUTRAL, THEORY
 
 PLACES = {"x": (0.1, 0.2), "y": (0.9, 0.2), "z": (0.5, 0.85)}
@@ -8,12 +8,9 @@ PLACES = {"x": (0.1, 0.2), "y": (0.9, 0.2), "z": (0.5, 0.85)}
 
 def show_diagrams(diagrams: dict[str, list[str]]) -> None:
     """Each arrow is written as "x -> y", among the variables x, y and z."""
-    figure = new_figure(270)
-    for axes, (name, arrows) in zip(
-        figure.subplots(1, len(diagrams)), diagrams.items(), strict=True
-    ):
-        axes.set_axis_off()
-        axes.set_title(name)
+    figure, panels = subplots(1, len(diagrams), height=270)
+    for axes, (name, arrows) in zip(panels, diagrams.items(), strict=True):
+        axes.set(title=name, frame_on=False, xticks=[], yticks=[])
         for label, place in PLACES.items():
             circle = {"boxstyle": "circle,pad=0.5", "fc": "white", "ec": NEUTRAL, "lw": 2}
             axes.text(*place, label, ha="center", va="center", size=16, bbox=circle)

@@ -1,7 +1,7 @@
 """Lesson 02: backward elimination."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -10,26 +10,23 @@ from numpy.typing import ArrayLike
 from helpers import Backward, Full, World, select
 from helpers.studies.simulation import simulate_in_parts
 from helpers.views import controls
-from helpers.views.explorer import N_STUDIES, Explorer, Refining, growing, sizes
-from helpers.views.figures import (
+from helpers.views.charts import (
     Bars,
     PValueHistogram,
     as_percent,
-    new_figure,
-    share_with_error,
-    show,
+    of_shares,
 )
-from helpers.views.memory import remembered
+from helpers.views.explorer import N_STUDIES, Explorer, Refining, growing, sizes
+from helpers.views.figures import share_with_error, show, subplots
 from helpers.views.picture import OVERFLOWS
-from helpers.views.style import MISLEADING, NEUTRAL, THEORY
-
-DASHED: dict[str, Any] = {"color": THEORY, "linestyle": "--", "linewidth": 1.5}
+from helpers.views.style import DASHED, MISLEADING, NEUTRAL, THEORY
 
 
 def show_survivors(few: ArrayLike, many: ArrayLike) -> None:
     """The survivors' p-values from a small run of the two-predictor experiment, and a large one."""
-    figure, numbers = new_figure(), []
-    for axes, p_values in zip(figure.subplots(1, 2), map(np.asarray, (few, many)), strict=True):
+    figure, panels = subplots(1, 2, title="One step of selection tilts the p-values toward zero")
+    numbers = []
+    for axes, p_values in zip(panels, map(np.ravel, (few, many)), strict=True):
         histogram = PValueHistogram(axes, top=0.13)
         histogram.place(p_values, 0.05)
         histogram.flat.set_label("flat, as without selection")
@@ -37,7 +34,6 @@ def show_survivors(few: ArrayLike, many: ArrayLike) -> None:
         axes.set_title(f"{p_values.size:,} survivors", fontweight="normal")
         numbers.append(f"{share_with_error(p_values < 0.05)} of {p_values.size:,}")
     axes.legend(loc="upper right")
-    figure.suptitle("One step of selection tilts the p-values toward zero")
     show(
         figure,
         f"Survivors' p-values under 0.05: {', and '.join(numbers)}.",
@@ -46,7 +42,7 @@ def show_survivors(few: ArrayLike, many: ArrayLike) -> None:
     )
 
 
-@remembered(32)
+@lru_cache(32)  # the Step slider shows one path many times
 def elimination_path(n: int, p: int, rho: float, alpha: float, seed: int) -> pd.DataFrame:
     """One study's p-values, step by term, from the full model to the last. NaN once dropped."""
     world = World(n, p, rho)
@@ -56,7 +52,8 @@ def elimination_path(n: int, p: int, rho: float, alpha: float, seed: int) -> pd.
     for step in range(min(len(path), p)):
         left = [term for term in world.terms if term not in dropped[:step]]
         path[step, np.isin(world.terms, left)] = select(table, "y", Full(), left).p_values
-    return pd.DataFrame(path, columns=world.terms)
+    path.flags.writeable = False
+    return pd.DataFrame(path, columns=world.terms, copy=False)
 
 
 class EliminationPath(Explorer):
@@ -76,8 +73,7 @@ class EliminationPath(Explorer):
     def lay_out(self) -> None:
         now, whole = self.figure.subplots(1, 2)
         self.bars = self.live(Bars(now, NEUTRAL))
-        self.significant = self.live(now.plot([], [], "o", color=MISLEADING, clip_on=False)[0])
-        self.significant.set_markersize(10)
+        self.significant = self.line(now, "o", color=MISLEADING, ms=10, clip_on=False)
         now.set(xlim=(-0.6, self.P - 0.4), ylim=(0, 1.05), xlabel="Predictor", ylabel="p-value")
         now.set_xticks(range(self.P), [f"x{j + 1}" for j in range(self.P)])
         whole.set(yscale="log", ylim=(0.8 * self.FLOOR, 1.3), xlim=(-0.5, self.P + 0.5))
@@ -85,12 +81,11 @@ class EliminationPath(Explorer):
         whole.set_yticks([0.001, 0.01, 0.1, 1], ["0.001", "0.01", "0.1", "1"])
         whole.minorticks_off()
         self.cursor = self.live(Bars(whole, NEUTRAL, alpha=0.3, gid=OVERFLOWS))
-        self.losers = self.live(whole.plot([], [], ".-", color=NEUTRAL, linewidth=1.5)[0])
-        self.survivors = self.live(whole.plot([], [], ".-", color=MISLEADING)[0])
+        self.losers = self.line(whole, ".-", color=NEUTRAL, linewidth=1.5)
+        self.survivors = self.line(whole, ".-", color=MISLEADING)
         self.levels = [self.live(axes.axhline(0.05, **DASHED)) for axes in (now, whole)]
         cross = {"color": THEORY, "markersize": 11, "markeredgewidth": 2.5, "clip_on": False}
-        self.crosses = [self.live(axes.plot([], [], "x", **cross)[0]) for axes in (now, whole)]
-        self.title = self.live(self.figure.suptitle(" "))
+        self.crosses = [self.line(axes, "x", **cross) for axes in (now, whole)]
 
     def draw(self, step: int, n: int, rho: float, alpha: float) -> str:
         path = elimination_path(n, self.P, rho, alpha, self.seed)
@@ -106,12 +101,10 @@ class EliminationPath(Explorer):
             line.set_data(np.tile(np.arange(last + 2), which.sum()), traces[which].ravel())
         for level in self.levels:
             level.set_ydata([alpha, alpha])
-        for cross in self.crosses:
-            cross.set_visible(step < last)
+        weakest = np.nan_to_num(p_values).argmax()
+        for cross, at in zip(self.crosses, (weakest, step), strict=True):
+            cross.set(data=([at], [p_values[weakest]]), visible=step < last)
         if step < last:
-            weakest = int(np.nanargmax(p_values))
-            for cross, at in zip(self.crosses, (weakest, step), strict=True):
-                cross.set_data([at], [p_values[weakest]])
             news = f"x{weakest + 1} has the largest p-value, {p_values[weakest]:.3f}, and goes next"
         else:
             news = "all that remain are significant" if survived.any() else "nothing remains"
@@ -141,10 +134,10 @@ class FalseFindings(Refining):
         counts, rates = self.figure.subplots(1, 2, gridspec_kw={"wspace": 0.08})
         self.right = self.live(Bars(counts, NEUTRAL))
         self.wrong = self.live(Bars(counts, MISLEADING))
-        counts.set(xlim=(-0.6, self.MOST + 0.6), ylim=(0, 1), ylabel="Share of studies")
-        counts.set_xticks(range(self.MOST + 1), [*map(str, range(self.MOST)), f"{self.MOST}+"])
-        counts.set_xlabel("False findings in the final model")
-        as_percent(counts.yaxis)
+        names = [*map(str, range(self.MOST)), f"{self.MOST}+"]
+        of_shares(
+            counts, names, xlabel="False findings in the final model", ylabel="Share of studies"
+        )
         rates.set(xlim=(0, 1), ylim=(1.95, -0.7), yticks=[], xlabel="Share of studies")
         rates.spines["left"].set_visible(False)
         as_percent(rates.xaxis)
@@ -153,10 +146,10 @@ class FalseFindings(Refining):
         for row, name in enumerate(["At least one false finding", "A predictor named in advance"]):
             rates.text(0, row - 0.33, name)
             self.values.append(self.live(rates.text(1, row - 0.33, "", ha="right", weight="bold")))
-        self.theory = self.live(rates.plot([], [], **DASHED)[0])
-        key = rates.plot([], [], **DASHED)
-        rates.legend(key, ["independent tests, no selection"], loc="lower left", borderpad=0)
-        self.title = self.live(self.figure.suptitle(" "))
+        self.theory = self.line(rates, **DASHED)
+        rates.legend(
+            [self.theory], ["independent tests, no selection"], loc="lower left", borderpad=0
+        )
 
     def results(
         self, parts: Iterable[slice], n: int, p: int, rho: float, alpha: float

@@ -7,22 +7,21 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
-from matplotlib.ticker import NullLocator, StrMethodFormatter
 from scipy import special
 
 from helpers import Backward, Full, Screen, World, simulate
 from helpers.studies.simulation import simulate_in_parts
 from helpers.views import controls
-from helpers.views.explorer import N_STUDIES, Explorer, Refining, growing, sizes
-from helpers.views.figures import (
+from helpers.views.charts import (
     Bars,
     PValueHistogram,
-    as_percent,
-    new_figure,
-    share_with_error,
-    show,
+    curves,
+    of_shares,
+    on_log_scale,
 )
-from helpers.views.style import HONEST, MISLEADING, NEUTRAL, OTHER, THEORY
+from helpers.views.explorer import N_STUDIES, Explorer, Refining, growing, sizes
+from helpers.views.figures import share_with_error, show, subplots
+from helpers.views.style import BESIDE, HONEST, MISLEADING, NEUTRAL, OTHER, THEORY
 
 ESTIMATE_LIMITS = (-0.6, 1.1)
 INTERVALS_SHOWN = 30
@@ -30,13 +29,16 @@ INTERVALS_SHOWN = 30
 
 def show_coverage(coverage: pd.DataFrame) -> None:
     """Columns, by true β: theory, ρ = 0, a high ρ, and a refit on fresh rows."""
-    figure = new_figure()
-    axes = figure.subplots()
+    figure, axes = subplots(
+        title="After selection, a 95% interval often excludes the true β when β is small"
+    )
     axes.plot(coverage.iloc[:, 0], "--", color=THEORY, label=coverage.columns[0], zorder=3)
     axes.axhline(0.95, color=NEUTRAL, linewidth=5, label="the promised 95%", zorder=1)
-    _curves(axes, coverage.iloc[:, 1:], [MISLEADING, OTHER, HONEST])
-    axes.set(xlabel="True coefficient, β", ylabel="Reported intervals that cover β")
-    figure.suptitle("After selection, a 95% interval often excludes the true β when β is small")
+    curves(axes, coverage.iloc[:, 1:], [MISLEADING, OTHER, HONEST])
+    of_shares(
+        axes, ylim=(0, 1.05), xlabel="True coefficient, β", ylabel="Reported intervals that cover β"
+    )
+    axes.legend(**BESIDE)
     show(
         figure,
         _ends(coverage, "β"),
@@ -47,26 +49,22 @@ def show_coverage(coverage: pd.DataFrame) -> None:
 
 def show_by_sample_size(shares: pd.DataFrame) -> None:
     """Columns, by n: real predictors found, coverage, and false findings."""
-    figure = new_figure()
-    axes = figure.subplots()
-    _curves(axes, shares, [HONEST, OTHER, MISLEADING])
-    axes.set(xscale="log", xticks=shares.index, xlabel="Sample size, n", ylabel="Share")
-    axes.xaxis.set(major_formatter=StrMethodFormatter("{x:,.0f}"), minor_locator=NullLocator())
-    axes.set_title("More rows mend the intervals, but false findings remain")
+    figure, axes = subplots()
+    curves(axes, shares, [HONEST, OTHER, MISLEADING])
+    on_log_scale(axes, xticks=shares.index, xlabel="Sample size, n")
+    of_shares(
+        axes,
+        ylim=(0, 1.05),
+        ylabel="Share",
+        title="More rows mend the intervals, but false findings remain",
+    )
+    axes.legend(**BESIDE)
     show(
         figure,
         _ends(shares, "n"),
         "Backward elimination with three real predictors and seven noise predictors. Coverage "
         "is among the studies that select x3, the weakest of the real ones.",
     )
-
-
-def _curves(axes: Axes, shares: pd.DataFrame, colors: list[str]) -> None:
-    for name, color, marker in zip(shares, colors, "os^", strict=True):
-        axes.plot(shares[name], color=color, marker=marker, label=name, clip_on=False)
-    axes.set_ylim(0, 1.05)
-    as_percent(axes.yaxis)
-    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
 
 
 def _ends(shares: pd.DataFrame, symbol: str) -> str:
@@ -89,9 +87,9 @@ class _Histograms:
 
     def place(self, *samples: np.ndarray) -> None:
         edges = np.histogram_bin_edges(np.concatenate(samples), bins=40)
-        counts, width = [np.histogram(each, edges)[0] for each in samples], edges[1] - edges[0]
-        for bars, count in zip(self.bars, counts, strict=True):
-            bars.place(edges[1:] - width / 2, count / np.max(counts), width)
+        tallest = max(np.histogram(each, edges)[0].max() for each in samples)
+        for bars, each in zip(self.bars, samples, strict=True):
+            bars.count(each, edges, tallest, fill=1)
 
 
 class WinnersCurse(Explorer):
@@ -121,7 +119,6 @@ class WinnersCurse(Explorer):
             self.live(axes.axvline(0, ymax=0.85, color=THEORY, linestyle="--", zorder=3))
             for axes in (left, right)
         ]
-        self.title = self.live(self.figure.suptitle(" "))
 
     def draw(self, beta: float, n: int, rho: float, alpha: float) -> str:
         world = World(n, 5, rho, [beta])
@@ -170,13 +167,11 @@ class StandIn(Explorer):
     def lay_out(self) -> None:
         left, right = self.figure.subplots(1, 2, width_ratios=[2, 3])
         self.bars = [self.live(Bars(left, c)) for c in (NEUTRAL, MISLEADING, HONEST, HONEST)]
-        left.set_xticks(range(4), ["neither", "x1 only", "x2 only", "both"])
-        left.set(xlim=(-0.6, 3.6), ylim=(0, 1), xlabel="Final model", ylabel="Share of studies")
-        as_percent(left.yaxis)
+        models = ["neither", "x1 only", "x2 only", "both"]
+        of_shares(left, models, xlabel="Final model", ylabel="Share of studies")
         self.histograms = _Histograms(self, right, ("Full model", "x2 dropped"))
         right.set(xlim=(-0.8, 1.2), xlabel="Estimate of x1's coefficient")
         self.live(right.axvline(0, ymax=0.85, color=THEORY, linestyle="--", zorder=3))
-        self.title = self.live(self.figure.suptitle(" "))
 
     def draw(self, rho: float, beta: float, n: int, alpha: float, keep: str) -> str:
         world, kept = World(n, 2, rho, [0, beta]), [] if keep == "neither" else [keep]
@@ -215,11 +210,8 @@ class Freedman(Refining):
         left, right = self.figure.subplots(1, 2)
         self.histograms = _Histograms(self, left, ("Full model", "After screening"))
         left.set(xlim=(0, 1), xlabel="R²")
-        self.p_values = PValueHistogram(right, top=1)
-        right.set_xlabel("p-value of the F test after screening")
-        for artist in self.p_values.artists:
-            self.live(artist)
-        self.title = self.live(self.figure.suptitle(" "))
+        self.p_values = PValueHistogram(right, 1, "p-value of the F test after screening")
+        self.live(*self.p_values.artists)
 
     def results(
         self, parts: Iterable[slice], n: int, p: int, rho: float, alpha: float

@@ -3,19 +3,21 @@
 from collections.abc import Iterable, Iterator
 
 import numpy as np
-from matplotlib.ticker import NullLocator
 
 from helpers import Backward, Univariable, World
 from helpers.studies.simulation import simulate_in_parts
 from helpers.views import controls
+from helpers.views.charts import (
+    Bars,
+    of_shares,
+)
 from helpers.views.explorer import Refining, growing, sizes
-from helpers.views.figures import Bars, as_percent
 from helpers.views.style import HONEST, MISLEADING, THEORY
 
 
 class Recipe(Refining):
     total, first, step = 300, 4, 12
-    ODDS_RATIOS, P = np.array([2, 1.5, 1.5, 1.25, 1.25]), 15
+    ODDS_RATIOS, WEAK, P = np.array([2, 1.5, 1.5, 1.25, 1.25]), [3, 4], 15
     EDGES = np.linspace(np.log(0.4), np.log(5), 41)
     controls = {
         "n": controls.sample_size(150, low=75, high=2000),
@@ -32,17 +34,13 @@ class Recipe(Refining):
     def lay_out(self) -> None:
         left, right = self.figure.subplots(1, 2, gridspec_kw={"wspace": 0.1})
         self.real, self.noise = (self.live(Bars(left, color)) for color in (HONEST, MISLEADING))
-        left.set(xlim=(0.3, self.P + 0.7), ylim=(0, 1), xticks=[1, 5, 10, 15])
+        of_shares(left, xlim=(0.3, self.P + 0.7), xticks=[1, 5, 10, 15])
         left.set(xlabel="Predictor, x1 to x15", ylabel="Studies that select it")
-        as_percent(left.yaxis)
         self.reported = self.live(Bars(right, HONEST))
         self.live(right.axvline(np.log(self.ODDS_RATIOS[-1]), color=THEORY, linestyle="--"))
         right.set(xlim=self.EDGES[[0, -1]], ylim=(0, 1.05), yticks=[], ylabel="How often")
         right.set_xticks(np.log([0.4, 1, 1.5, 2, 3, 5]), ["≤ 0.4", "1", "1.5", "2", "3", "≥ 5"])
-        right.xaxis.set(
-            minor_locator=NullLocator(), label_text="Odds ratios reported for x4 and x5"
-        )
-        self.title = self.live(self.figure.suptitle(" "))
+        right.set_xlabel("Odds ratios reported for x4 and x5")
 
     def results(
         self, parts: Iterable[slice], n: int, prevalence: float, rho: float, alpha: float
@@ -54,20 +52,18 @@ class Recipe(Refining):
         )
 
     def draw(self, estimates: np.ndarray, n: int, prevalence: float, **settings: float) -> str:
-        chosen, places = ~np.isnan(estimates), np.arange(1, self.P + 1)
-        shares, weak = chosen.sum(axis=0) / max(len(chosen), 1), estimates[:, 3:5][chosen[:, 3:5]]
-        self.real.place(places[:5], shares[:5])
-        self.noise.place(places[5:], shares[5:])
-        counts = np.histogram(weak.clip(*self.EDGES[[0, -1]]), self.EDGES)[0]
-        self.reported.place(
-            (self.EDGES[1:] + self.EDGES[:-1]) / 2, counts / max(counts.max(), 1), 0.057
-        )
+        chosen, places, real = ~np.isnan(estimates), np.arange(1, self.P + 1), len(self.ODDS_RATIOS)
+        shares = chosen.sum(axis=0) / max(len(chosen), 1)
+        weak = estimates[:, self.WEAK][chosen[:, self.WEAK]]
+        self.real.place(places[:real], shares[:real])
+        self.noise.place(places[real:], shares[real:])
+        self.reported.count(weak.clip(*self.EDGES[[0, -1]]), self.EDGES)
         typical = (
             f"typically reported as {np.exp(np.median(weak)):.2f}"
             if len(weak)
             else "never reported"
         )
-        false = chosen[:, 5:].any(axis=1).sum() / max(len(chosen), 1)
+        false = chosen[:, real:].any(axis=1).sum() / max(len(chosen), 1)
         per_candidate = f"{n * prevalence / self.P:.1f} events per candidate"
         self.title.set_text(f"With {per_candidate}, 1.25 is {typical}")
         return (

@@ -7,26 +7,29 @@ from numpy.typing import ArrayLike
 
 from helpers import Forward, World, bootstrap, select, simulate
 from helpers.views import controls
+from helpers.views.charts import (
+    Bars,
+    of_shares,
+)
 from helpers.views.explorer import N_STUDIES, Explorer
-from helpers.views.figures import Bars, as_percent, new_figure, share_with_error, show
+from helpers.views.figures import share_with_error, show, subplots
 from helpers.views.style import HONEST, MISLEADING, RESAMPLED, THEORY
 
 
 def show_datasets(frequencies: pd.DataFrame, chance: float) -> None:
     """The first six datasets of a table of inclusion frequencies, dataset by term."""
-    shown, figure = frequencies.head(6), new_figure(440)
-    panels = figure.subplots(2, 3, sharex=True, sharey=True)
+    shown = frequencies.head(6)
+    figure, panels = subplots(2, 3, height=440, sharex=True, sharey=True)
     places = np.arange(1, shown.shape[1] + 1)
     for number, (axes, (_, shares)) in enumerate(
         zip(panels.flat, shown.iterrows(), strict=False), 1
     ):
         axes.bar(places, shares, color=RESAMPLED)
         axes.axhline(chance, color=HONEST)
-        axes.set(ylim=(0, 1), xticks=places, yticks=[0, 0.5, 1])
+        of_shares(axes, xticks=places, yticks=[0, 0.5, 1])
         axes.set_title(
             f"Dataset {number}: {shares.idxmax()} at {shares.max():.0%}", weight="normal"
         )
-        as_percent(axes.yaxis)
     winners = shown.idxmax(axis="columns")
     figure.suptitle(f"One world, {len(shown)} datasets, {winners.nunique()} different winners")
     figure.supxlabel(f"Predictor, x1 to x{len(places)}", size="medium")
@@ -44,19 +47,22 @@ def show_ranks(frequencies: pd.DataFrame, published: ArrayLike, chance: float) -
     """Each dataset's frequencies from highest to lowest, beside Dallal's."""
     ranked = -np.sort(-frequencies.to_numpy(), axis=1)
     low, median, high = np.quantile(ranked, [0.05, 0.5, 0.95], axis=0)
-    ranks, figure = np.arange(1, len(median) + 1), new_figure(400)
-    axes = figure.subplots()
+    ranks = np.arange(1, len(median) + 1)
+    figure, axes = subplots(height=400)
     axes.fill_between(
         ranks, low, high, color=RESAMPLED, alpha=0.25, lw=0, label="Middle 90% of our datasets"
     )
     axes.plot(ranks, median, color=RESAMPLED, linewidth=3, label="Their median")
     axes.plot(ranks, np.sort(published)[::-1], "D", color=THEORY, ms=8, label="Dallal's dataset")
     axes.axhline(chance, color=HONEST, label="Chance of selection")
-    axes.set(ylim=(0, 1), xticks=ranks, ylabel="Inclusion frequency")
-    axes.set_xlabel("Rank of the predictor within its own dataset")
+    of_shares(
+        axes,
+        xticks=ranks,
+        xlabel="Rank of the predictor within its own dataset",
+        ylabel="Inclusion frequency",
+    )
     axes.set_title(f"Among equal predictors, the winner typically scores {median[0]:.0%}")
     axes.legend(loc="upper right")
-    as_percent(axes.yaxis)
     show(
         figure,
         f"Median frequency by rank: {', '.join(f'{share:.0%}' for share in median)}.",
@@ -86,14 +92,10 @@ class Winners(Explorer):
         self.resampled = self._panel(left, "Resamples of one dataset", RESAMPLED)
         self.fresh = self._panel(right, "Fresh studies", HONEST)
         left.set_ylabel("Share that select it")
-        as_percent(left.yaxis)
-        self.chosen = self.live(left.plot([], [], "v", color=MISLEADING, markersize=9)[0])
-        self.title = self.live(self.figure.suptitle(" "))
+        self.chosen = self.line(left, "v", color=MISLEADING, markersize=9)
 
     def _panel(self, axes: Axes, title: str, color: str) -> Bars:
-        terms = World.dallal().terms
-        axes.set_xticks(range(len(terms)), terms)
-        axes.set(xlim=(-0.6, len(terms) - 0.4), ylim=(0, 1.1), xlabel="Predictor")
+        of_shares(axes, World.dallal().terms, ylim=(0, 1.1), xlabel="Predictor")
         axes.set_title(title, weight="normal")
         return self.live(Bars(axes, color))
 

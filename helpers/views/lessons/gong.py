@@ -7,15 +7,19 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap
 
 from helpers import Forward, bootstrap, load_hepatitis, select
 from helpers.studies.bootstrap import Bootstrap
 from helpers.studies.progress import silent
 from helpers.views import controls
+from helpers.views.charts import (
+    Bars,
+    of_shares,
+    tiles,
+)
 from helpers.views.explorer import Refining, growing
-from helpers.views.figures import Bars, as_percent, new_figure, show
-from helpers.views.style import MISLEADING, NEUTRAL, RESAMPLED, THEORY
+from helpers.views.figures import show, subplots
+from helpers.views.style import DASHED, MISLEADING, NEUTRAL, RESAMPLED, THEORY
 
 N_RESAMPLES = 500  # as Efron and Gong drew
 CONSISTENT = 0.6  # Austin and Tu's (2004) threshold for keeping a predictor
@@ -25,19 +29,21 @@ def show_choices(boot: Bootstrap, last: int = 25) -> None:
     """Which predictors each of the last resamples chose, after Efron and Gong's Figure 6."""
     terms = boot.inclusion.sort_values(ascending=False, kind="stable").index
     choices = boot.selected.tail(last)[terms]
-    n_models = len(choices.drop_duplicates())
-    figure = new_figure(480)
-    left, right = figure.subplots(1, 2, sharey=True, width_ratios=[1, len(choices)])
-    _grid(left, terms.isin(boot.selection.selected)[:, None], MISLEADING)
-    _grid(right, choices.to_numpy().T, RESAMPLED)
-    left.set_yticks(range(len(terms)), terms.map(str))
-    left.set_xticks([0], ["Original\ntable"])
-    left.invert_yaxis()
+    title = (
+        f"The last {len(choices)} resamples chose {len(choices.drop_duplicates())} different models"
+    )
+    figure, (left, right) = subplots(
+        1, 2, height=480, title=title, sharey=True, width_ratios=[1, len(choices)]
+    )
+    original = terms.isin(boot.selection.selected)[:, None]
+    for axes, chosen, color in (left, original, MISLEADING), (right, choices.T, RESAMPLED):
+        tiles(axes, np.asarray(chosen), [(NEUTRAL, 0.3), color], lw=1.5)
+        axes.spines[:].set_visible(False)
+        axes.tick_params(length=0)
+    left.set_yticks(range(1, len(terms) + 1), terms.map(str))
+    left.set_xticks([1], ["Original\ntable"])
     ticks = np.arange(len(choices))[::-4]
-    right.set_xticks(ticks, choices.index[ticks] + 1)
-    right.set_xlabel("Resample")
-    title = f"The last {len(choices)} resamples chose {n_models} different models"
-    figure.suptitle(title)
+    right.set(xticks=ticks + 1, xticklabels=choices.index[ticks] + 1, xlabel="Resample")
     sizes = choices.sum(axis="columns")
     show(
         figure,
@@ -50,8 +56,7 @@ def show_choices(boot: Bootstrap, last: int = 25) -> None:
 def show_inclusion(boot: Bootstrap, published: pd.Series) -> None:
     shares = boot.inclusion.sort_values(ascending=False, kind="stable")
     errors = np.sqrt(shares * (1 - shares) / boot.n_resamples)
-    figure = new_figure(400)
-    axes = figure.subplots()
+    figure, axes = subplots(height=400)
     bars = axes.bar(range(len(shares)), shares, yerr=errors, color=RESAMPLED, ecolor="dimgrey")
     places = shares.index.get_indexer(published.index)
     (marks,) = axes.plot(places, published, "D", color=THEORY, markersize=8)
@@ -81,21 +86,17 @@ class Stability(Refining):
 
     def lay_out(self) -> None:
         patients = load_hepatitis()
-        self.table = patients.fillna(patients.mean())
-        self.terms, self.selection = (
-            self.table.columns.drop("died"),
-            select(self.table, "died", Forward()),
-        )
+        self.selection = select(patients.fillna(patients.mean()), "died", Forward())
+        self.terms = patients.columns.drop("died")
         axes = self.figure.subplots()
         _inclusion_axes(axes, self.terms)
         self.bars = self.live(Bars(axes, RESAMPLED))
-        self.live(axes.axhline(CONSISTENT, color=THEORY, linestyle="--", linewidth=1.5))
-        self.title = self.live(self.figure.suptitle(" "))
+        self.live(axes.axhline(CONSISTENT, **DASHED))
 
     def results(self, parts: Iterable[slice], n: int, alpha: float) -> Iterator[np.ndarray]:
         selection = replace(self.selection, rule=Forward(alpha))  # only its reruns are used
         # Given as rows, since `size` stops at the table's own length.
-        rows = np.random.default_rng(self.seed).integers(len(self.table), size=(N_RESAMPLES, n))
+        rows = np.random.default_rng(self.seed).integers(selection.n_used, size=(N_RESAMPLES, n))
         return growing(
             bootstrap(selection, rows=rows[part], progress=silent).selected for part in parts
         )
@@ -112,20 +113,11 @@ class Stability(Refining):
         )
 
 
-def _grid(axes: Axes, chosen: np.ndarray, color: str) -> None:
-    rows, columns = (np.arange(size + 1) - 0.5 for size in chosen.shape)
-    colors = ListedColormap([(NEUTRAL, 0.3), color])
-    axes.pcolormesh(columns, rows, chosen, cmap=colors, vmin=0, vmax=1, edgecolor="white", lw=1.5)
-    axes.spines[:].set_visible(False)
-    axes.tick_params(length=0)
-
-
 def _inclusion_axes(axes: Axes, terms: pd.Index) -> None:
+    of_shares(axes, xlim=(-0.7, len(terms) - 0.3), ylabel="Inclusion frequency")
     axes.set_xticks(
         range(len(terms)), terms.map(str), rotation=40, ha="right", rotation_mode="anchor"
     )
-    axes.set(xlim=(-0.7, len(terms) - 0.3), ylim=(0, 1), ylabel="Inclusion frequency")
-    as_percent(axes.yaxis)
 
 
 def _listed(shares: pd.Series) -> str:

@@ -7,27 +7,30 @@ from helpers import Backward, Full, World, claims, select
 from helpers.studies.claims import holm
 from helpers.studies.selective import selected_where
 from helpers.views import controls
+from helpers.views.charts import (
+    Bars,
+    as_percent,
+    curves,
+    of_shares,
+)
 from helpers.views.explorer import Explorer
-from helpers.views.figures import Bars, as_percent, new_figure, show
+from helpers.views.figures import show, subplots
 from helpers.views.picture import OVERFLOWS
-from helpers.views.style import HONEST, MISLEADING, NEUTRAL, OTHER, REMEDY, THEORY
+from helpers.views.style import DASHED, HONEST, MISLEADING, NEUTRAL, OTHER, REMEDY, THEORY
 from helpers.wording import counted
 
 
 def show_mended(estimates: pd.DataFrame, coverage: pd.DataFrame) -> None:
     """Each is by true β, with the columns naive and selective."""
-    figure, betas = new_figure(380), estimates.index
-    left, right = figure.subplots(1, 2)
-    left.plot(betas, betas, "--", color=THEORY, linewidth=1.5, label="what is promised")
-    right.axhline(0.95, color=THEORY, linestyle="--", linewidth=1.5)
-    for name, color, marker in ("naive", MISLEADING, "s"), ("selective", REMEDY, "o"):
-        left.plot(estimates[name], color=color, marker=marker, label=name)
-        right.plot(coverage[name], color=color, marker=marker, clip_on=False)
+    title = "Allowing for selection lifts the winner's curse, and mends the coverage"
+    (figure, (left, right)), betas = subplots(1, 2, height=380, title=title), estimates.index
+    left.plot(betas, betas, **DASHED, label="what is promised")
+    right.axhline(0.95, **DASHED)
+    for axes, table in (left, estimates), (right, coverage):
+        curves(axes, table[["naive", "selective"]], [MISLEADING, REMEDY], "so")
     left.set(xlabel="True coefficient, β", ylabel="Median estimate")
-    right.set(xlabel="True coefficient, β", ylabel="95% intervals that cover β", ylim=(0, 1))
-    as_percent(right.yaxis)
-    figure.legend(loc="outside lower center", ncols=3)
-    figure.suptitle("Allowing for selection lifts the winner's curse, and mends the coverage")
+    of_shares(right, xlabel="True coefficient, β", ylabel="95% intervals that cover β")
+    figure.legend(handles=left.lines, loc="outside lower center", ncols=3)
     ends = (f"{k}: {coverage[k].min():.0%} to {coverage[k].max():.0%}" for k in coverage)
     show(
         figure,
@@ -41,8 +44,12 @@ def show_mended(estimates: pd.DataFrame, coverage: pd.DataFrame) -> None:
 def show_scoreboard(scores: pd.DataFrame) -> None:
     """Rows are by world and method. Columns are shares: false, named and narrowed."""
     worlds, methods = (scores.index.unique(level) for level in range(2))
-    figure, rows, numbers = new_figure(500), np.arange(len(methods)), []
-    grid = figure.subplots(2, len(worlds), sharey=True, squeeze=False)
+    title, rows, numbers = (
+        "Every remedy pays for its honesty somewhere",
+        np.arange(len(methods)),
+        [],
+    )
+    figure, grid = subplots(2, len(worlds), height=500, title=title, sharey=True, squeeze=False)
     for (top, bottom), world in zip(grid.T, worlds, strict=True):
         own = scores.loc[world].loc[methods]
         top.barh(rows, own["false"], color=MISLEADING)
@@ -58,13 +65,11 @@ def show_scoreboard(scores: pd.DataFrame) -> None:
             axes.set_yticks(rows, methods)
             axes.spines.bottom.set_bounds(0, 1)
             as_percent(axes.xaxis)
-            for row, share in zip(rows, own[score], strict=True):
-                if share == share:
-                    axes.text(max(share, 0.05) + 0.02, row, f"{share:.0%}", va="center", size=11)
+            for row, share in own[score].set_axis(rows).dropna().items():
+                axes.text(max(share, 0.05) + 0.02, row, f"{share:.0%}", va="center", size=11)
         if own["named"].isna().all():
             bottom.text(0.1, len(rows) / 2 - 0.5, "Nothing to find", size=11)
         numbers.append(f"{world}: " + ", ".join(f"{k} {v:.0%}" for k, v in own["false"].items()))
-    figure.suptitle("Every remedy pays for its honesty somewhere")
     show(
         figure,
         f"Studies with a false claim. {'. '.join(numbers)}.",
@@ -90,6 +95,7 @@ class SelectiveTest(Explorer):
 
     def lay_out(self) -> None:
         self.curves, self.marks, self.titles = [], [], []
+        self.figure.suptitle("").set_in_layout(False)  # each panel has its own
         left, right = self.figure.subplots(1, 2)
         self.bands = self.live(Bars(left, REMEDY, alpha=0.25, gid=OVERFLOWS))
         for axes, label in [(left, "Null density"), (right, "Null density, if selected")]:
@@ -98,7 +104,7 @@ class SelectiveTest(Explorer):
                 axes.fill([0], [0], color=each, lw=0, gid=OVERFLOWS)[0] for each in (NEUTRAL, OTHER)
             ]
             self.curves.append([self.live(fill) for fill in fills])
-            self.marks.append(self.live(axes.plot([], [], color=THEORY, linewidth=1.2)[0]))
+            self.marks.append(self.line(axes, color=THEORY, linewidth=1.2))
             self.titles.append(self.live(axes.set_title(" ")))
 
     def draw(self, beta: float, n: int, rho: float, alpha: float) -> str:
@@ -152,10 +158,9 @@ class Claims(Explorer):
         axes.set_yticks(range(3), self.METHODS)
         axes.set(xlim=(0.4, 10.6), ylim=(2.5, -0.5))
         self.lines = {
-            is_true: self.live(axes.plot([], [], marker, color=color, ms=15, lw=4)[0])
+            is_true: self.line(axes, marker, color=color, ms=15, lw=4)
             for is_true, color, marker in [(True, HONEST, "o-"), (False, MISLEADING, "X-")]
         }
-        self.title = self.live(self.figure.suptitle(" "))
 
     def draw(self, rho: float, beta: float, n: int, alpha: float) -> str:
         table = World.look_alikes(n, rho, beta).sample(self.seed)

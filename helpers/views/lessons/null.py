@@ -4,19 +4,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from helpers import Full, World, simulate
-from helpers.studies import theory
+from helpers.studies.theory import exact_power
 from helpers.views import controls
+from helpers.views.charts import (
+    PValueHistogram,
+    of_shares,
+    on_log_scale,
+)
 from helpers.views.explorer import N_STUDIES, Explorer
-from helpers.views.figures import PValueHistogram, as_percent, new_figure, share_with_error, show
-from helpers.views.memory import remembered
+from helpers.views.figures import share_with_error, show, subplots
 from helpers.views.picture import OVERFLOWS
-from helpers.views.style import HONEST, MISLEADING, THEORY
+from helpers.views.style import DASHED, HONEST, MISLEADING
 
 
 def show_null_p_values(p_values: ArrayLike) -> None:
-    figure = new_figure()
-    axes, significant = figure.subplots(), np.asarray(p_values) < 0.05
-    PValueHistogram(axes, top=0.1).place(p_values, 0.05)
+    (figure, axes), significant = subplots(), np.asarray(p_values) < 0.05
+    PValueHistogram(axes, top=0.1).place(np.ravel(p_values), 0.05)
     axes.set_title(f"With nothing to find, {significant.mean():.1%} of studies still get p < 0.05")
     show(
         figure,
@@ -47,14 +50,10 @@ class PValues(Explorer):
             self.live(artist).set_gid(OVERFLOWS)  # a label gives the first bar's height
         left.set_yticks(np.linspace(0, self.TOP, 5))
         self.overflow = self.live(left.text(0.06, self.TOP, "", va="top"))
-        right.set(xscale="log", xlim=(8, 6000), ylim=(0, 1.04))
-        right.set(xlabel="Sample size, n", ylabel="Share of studies significant")
-        right.set_xticks([10, 100, 1000, 5000], ["10", "100", "1,000", "5,000"])
-        right.minorticks_off()
-        as_percent(right.yaxis)
-        self.theory = self.live(right.plot([], [], "--", color=THEORY, linewidth=1.5)[0])
-        self.dot = self.live(right.plot([], [], "o", markersize=11, clip_on=False)[0])
-        self.title = self.live(self.figure.suptitle(" "))
+        on_log_scale(right, xlim=(8, 6000), xticks=[10, 100, 1000, 5000], xlabel="Sample size, n")
+        of_shares(right, ylim=(0, 1.04), ylabel="Share of studies significant")
+        self.theory = self.line(right, **DASHED)
+        self.dot = self.line(right, "o", markersize=11, clip_on=False)
 
     def draw(self, n: int, r: float, alpha: float) -> str:
         world = World(n, 1, beta=[r], noise_sd=float(np.sqrt(1 - r**2)))
@@ -69,8 +68,7 @@ class PValues(Explorer):
             squeezed = self.TOP * significant.mean() / first_bar
             self.histogram.significant.place(0.025, squeezed, width=0.046)
             label = f"↑ {first_bar:.0%} in all, {significant.mean():.0%} under α"
-        self.overflow.set_text(label)
-        self.overflow.set_visible(first_bar > self.TOP)
+        self.overflow.set(text=label, visible=first_bar > self.TOP)
         sizes = np.geomspace(10, 5000, 25).round().astype(int).tolist()
         self.theory.set_data(sizes, [exact_power(size, r, alpha) for size in sizes])
         self.dot.set(data=([n], [significant.mean()]), color=color)
@@ -78,6 +76,3 @@ class PValues(Explorer):
         self.title.set_text(f"{significant.mean():.1%} of studies {kind}")
         theory = f"{exact_power(n, r, alpha):.1%}"
         return f"Under α = {alpha:g}: {share_with_error(significant)}. Theory gives {theory}."
-
-
-exact_power = remembered(1024)(theory.exact_power)

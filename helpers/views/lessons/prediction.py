@@ -6,24 +6,26 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.colors import ListedColormap
-from matplotlib.ticker import NullLocator, StrMethodFormatter
 
 from helpers import Forward, World
 from helpers.errors import generator
 from helpers.studies.prediction import (
     METHODS,
-    contest,
+    contest,  # noqa: F401 (the lesson reaches it through this module)
     four_errors,
     new_row_error,
     penalty_path,
 )
 from helpers.views import controls
+from helpers.views.charts import (
+    Bars,
+    on_log_scale,
+    tiles,
+)
 from helpers.views.explorer import Explorer, Refining, growing, sizes
-from helpers.views.figures import Bars, new_figure, show
-from helpers.views.style import HONEST, MISLEADING, NEUTRAL, OTHER, REMEDY, THEORY
+from helpers.views.figures import show, subplots
+from helpers.views.style import DASHED, HONEST, MISLEADING, NEUTRAL, OTHER, REMEDY, THEORY
 
-__all__ = ["METHODS", "contest"]  # the lesson reaches these through this module
 METHOD_COLORS = [NEUTRAL, MISLEADING, MISLEADING, OTHER, REMEDY]
 
 
@@ -31,11 +33,10 @@ class _Scoreboard:
     """One bar for each method: its mean error above the floor of 1, with a standard error."""
 
     def __init__(self, axes: Axes) -> None:
-        self.axes, self.bars = axes, [Bars(axes, c, horizontal=True) for c in METHOD_COLORS]
+        self.bars = [Bars(axes, c, horizontal=True) for c in METHOD_COLORS]
         self.whiskers = LineCollection([], colors=THEORY)
         axes.add_collection(self.whiskers)
-        axes.set_yticks(range(len(METHODS)), list(METHODS))
-        axes.set_ylim(len(METHODS) - 0.4, -0.6)
+        axes.set(yticks=range(len(METHODS)), yticklabels=METHODS, ylim=(len(METHODS) - 0.4, -0.6))
 
     def place(self, scores: pd.DataFrame, scale: float = 1) -> None:
         spans = []
@@ -59,19 +60,17 @@ def _listed(scores: pd.DataFrame) -> str:
 
 
 def show_contests(contests: dict[str, pd.DataFrame]) -> None:
-    figure, numbers, winners = new_figure(), [], set()
-    panels = figure.subplots(1, len(contests), sharey=True, squeeze=False)[0]
+    figure, [panels] = subplots(1, len(contests), sharex=True, sharey=True, squeeze=False)
+    numbers, winners, longest = [], set(), 1.0
     for axes, (name, results) in zip(panels, contests.items(), strict=True):
         errors = results["error"].unstack("method")[list(METHODS)]
         scores = _mean_and_error(errors.to_numpy(), list(METHODS))
         _Scoreboard(axes).place(scores)
-        axes.set_xlim(1, 1 + 1.1 * (scores.sum(axis="columns").max() - 1))
+        longest = max(longest, scores.sum(axis="columns").max())
         axes.set_title(name, fontweight="normal")
         numbers.append(f"{name}: {_listed(scores)}.")
         winners.add(scores["mean"].idxmin())
-    widest = max(axes.get_xlim() for axes in panels)
-    for axes in panels:
-        axes.set_xlim(widest)
+    axes.set_xlim(1, 1 + 1.1 * (longest - 1))
     alone = f"Lowest error in every world: {min(winners)}"
     figure.suptitle("No method predicts best in every world" if len(winners) > 1 else alone)
     figure.supxlabel("Error on new rows (1 is the best possible)", fontsize=12)
@@ -85,14 +84,11 @@ def show_contests(contests: dict[str, pd.DataFrame]) -> None:
 
 def show_lasso_choices(world: World, results: pd.DataFrame) -> None:
     slopes, real = results.loc["lasso", world.terms], world.beta.to_numpy() != 0
-    chosen, figure = slopes != 0, new_figure()
-    axes = figure.subplots()
-    colors, models = ListedColormap(["white", MISLEADING, HONEST]), len(chosen.drop_duplicates())
-    edges = np.arange(len(slopes) + 1) + 0.5, np.arange(world.p + 1) + 0.5
-    axes.pcolormesh(*edges, (chosen * (1 + real)).T, cmap=colors, vmin=0, vmax=2, edgecolor="white")
-    rows = range(1, world.p + 1, 2)
-    axes.set_yticks(rows, world.terms[::2])
-    axes.set(xlabel="Study", ylabel="Predictor", ylim=(world.p + 0.5, 0.5))
+    (figure, axes), chosen = subplots(), slopes != 0
+    models = len(chosen.drop_duplicates())
+    tiles(axes, (chosen * (1 + real)).to_numpy().T, ["white", MISLEADING, HONEST])
+    axes.set_yticks(range(1, world.p + 1, 2), world.terms[::2])
+    axes.set(xlabel="Study", ylabel="Predictor")
     axes.set_title(
         f"In {len(slopes)} studies of one world, the lasso chooses {models} different models"
     )
@@ -134,11 +130,10 @@ class CrossValidation(Refining):
         self.places = (np.linspace(-0.25, 0.25, self.total)[:, None] + np.arange(4)).ravel()
         dots = axes.scatter(self.places, self.places, 16, colors, alpha=0.6, lw=0, clip_on=False)
         self.dots = self.live(dots)
-        self.means = self.live(axes.plot([], [], "_", color=THEORY, markersize=95, mew=2.5)[0])
-        axes.axhline(1, color=THEORY, linestyle="--", linewidth=1.5)
+        self.means = self.line(axes, "_", color=THEORY, markersize=95, mew=2.5)
+        axes.axhline(1, **DASHED)
         axes.set_xticks(range(4), self.WAYS)
         axes.set(xlim=(-0.5, 3.5), ylim=(0, self.TOP), ylabel="Mean squared error")
-        self.title = self.live(self.figure.suptitle(" "))
 
     def results(
         self, parts: Iterable[slice], n: int, p: int, rho: float, alpha: float, r_squared: float
@@ -184,18 +179,16 @@ class Penalty(Explorer):
         left.add_collection(self.paths)
         self.real = []
         for beta, (marker, symbol) in zip(self.BETA, self.MARKERS.items(), strict=True):
-            self.real.append(self.live(left.plot([], [], color=HONEST, marker=marker)[0]))
+            self.real.append(self.line(left, color=HONEST, marker=marker))
             left.text(11, beta + 0.03, f"{symbol} β = {beta}", color=HONEST, ha="right", size=11)
-        self.curve = self.live(right.plot([], [], color=REMEDY, marker="o", markersize=9)[0])
+        self.curve = self.line(right, color=REMEDY, marker="o", markersize=9)
         self.marks = [self.live(axes.axvline(1, color=THEORY, lw=1)) for axes in (left, right)]
         for axes, truths in ((left, self.BETA), (right, [1])):
-            axes.set(xscale="log", xlim=(0.0008, 12), xlabel="Penalty, λ")
-            axes.xaxis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_locator=NullLocator())
+            on_log_scale(axes, xlim=(0.0008, 12), xlabel="Penalty, λ")
             for truth in truths:
                 axes.axhline(truth, color=THEORY, linestyle="--", linewidth=1)
         left.set(ylim=(-0.6, 1.2), ylabel="Estimate")
         right.set(ylim=(0.9, 2.5), ylabel="Error on new rows")
-        self.title = self.live(self.figure.suptitle(" "))
 
     def draw(self, method: str, penalty: float, n: int, rho: float) -> str:
         world = World(n, 20, rho, self.BETA)
@@ -241,9 +234,7 @@ class Contest(Refining):
         self.board = _Scoreboard(axes)
         axes.set(xlim=(1, 2.2), xticks=[1], xlabel="Error on new rows (1 is the best possible)")
         self.labels = [axes.text(1, row, "", va="center") for row in range(len(METHODS))]
-        for artist in (*self.board.bars, self.board.whiskers, *self.labels):
-            self.live(artist)
-        self.title = self.live(self.figure.suptitle(" "))
+        self.live(*self.board.bars, self.board.whiskers, *self.labels)
 
     def results(
         self, parts: Iterable[slice], real: int, r_squared: float, n: int, rho: float

@@ -1,7 +1,6 @@
 """Lesson 06: three estimates of the chance of selection, in worlds where we know it."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,34 +8,32 @@ import pandas as pd
 from helpers import Forward, World, bootstrap, forecast, select, simulate
 from helpers.studies.progress import silent, steps_of, watched
 from helpers.views import controls
+from helpers.views.charts import Bars, as_percent, of_shares
 from helpers.views.explorer import N_STUDIES, Refining
-from helpers.views.figures import Bars, as_percent, new_figure, show
-from helpers.views.style import OTHER, REMEDY, RESAMPLED, THEORY
+from helpers.views.figures import show, subplots
+from helpers.views.style import BESIDE, DASHED, OTHER, REMEDY, RESAMPLED, THEORY
 
 COLORS = {"bootstrap": RESAMPLED, "subsample": OTHER, "forecast": REMEDY}
 
 
 def show_reliability(curves: dict[str, pd.DataFrame]) -> None:
     """By method: in each band of ratings, the mean `rated`, the mean `truth` and its `error`."""
-    figure, numbers = new_figure(420), []
-    axes = figure.subplots()
-    axes.plot([0, 1], [0, 1], "--", color=THEORY, linewidth=1.5, label="perfectly calibrated")
+    (figure, axes), numbers, gaps = subplots(height=420), [], {}
+    axes.plot([0, 1], [0, 1], **DASHED, label="perfectly calibrated")
     for (name, curve), marker in zip(curves.items(), "os^", strict=False):
-        style: dict[str, Any] = {
-            "color": COLORS[name],
-            "marker": marker,
-            "markersize": 8,
-            "label": name,
-        }
-        axes.errorbar(curve["rated"], curve["truth"], curve["error"], **style)
-        worst = curve.loc[(curve["rated"] - curve["truth"]).abs().idxmax()]
-        numbers.append(f"{name}: rated {worst['rated']:.0%}, selected {worst['truth']:.0%}")
-    axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="The chance that the method gave a predictor")
-    axes.set_ylabel("How often new studies select it")
+        rated, truth, error = curve[["rated", "truth", "error"]].to_numpy().T
+        axes.errorbar(rated, truth, error, color=COLORS[name], marker=marker, ms=8, label=name)
+        worst = np.abs(rated - truth).argmax()
+        gaps[name] = abs(rated - truth)[worst]
+        numbers.append(f"{name}: rated {rated[worst]:.0%}, selected {truth[worst]:.0%}")
+    of_shares(
+        axes,
+        xlim=(0, 1),
+        xlabel="The chance that the method gave a predictor",
+        ylabel="How often new studies select it",
+    )
     as_percent(axes.xaxis)
-    as_percent(axes.yaxis)
-    axes.legend(loc="center left", bbox_to_anchor=(1.02, 0.5))
-    gaps = {name: (curve["rated"] - curve["truth"]).abs().max() for name, curve in curves.items()}
+    axes.legend(**BESIDE)
     figure.suptitle(
         f"Over a mix of worlds, the {min(gaps, key=gaps.__getitem__)} keeps its word best"
     )
@@ -65,16 +62,12 @@ class Forecasts(Refining):
 
     def lay_out(self) -> None:
         axes = self.figure.subplots()
-        axes.set(xlim=(-0.6, 9.6), ylim=(0, 1.04), ylabel="Chance of selection")
-        axes.set_xticks(self.PLACES, [f"x{place + 1}" for place in self.PLACES])
-        as_percent(axes.yaxis)
+        of_shares(axes, World.dallal().terms, ylim=(0, 1.04), ylabel="Chance of selection")
         self.bars = {
             name: self.live(Bars(axes, color, label=name)) for name, color in COLORS.items()
         }
-        [self.truth] = axes.plot([], [], "_", color=THEORY, ms=42, mew=2.5, label="the truth")
+        self.truth = self.line(axes, "_", color=THEORY, ms=42, mew=2.5, label="the truth")
         self.figure.legend(loc="outside right center", labelspacing=1.2, markerscale=0.5)
-        self.title = self.live(self.figure.suptitle(" "))
-        self.live(self.truth)
 
     def results(
         self, parts: Iterable[slice], real: int, n: int, rho: float, alpha: float

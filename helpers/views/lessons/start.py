@@ -6,8 +6,12 @@ from matplotlib.ticker import MaxNLocator
 from helpers import Backward, World, simulate
 from helpers.studies.simulation import Runs
 from helpers.views import controls
+from helpers.views.charts import (
+    Bars,
+    of_shares,
+)
 from helpers.views.explorer import Explorer
-from helpers.views.figures import Bars, as_percent, new_figure, share_with_error, show
+from helpers.views.figures import share_with_error, show, subplots
 from helpers.views.style import MISLEADING, NEUTRAL, THEORY
 
 
@@ -15,8 +19,7 @@ def show_how_typical(runs: Runs, ours: int) -> None:
     """The size of every study's final model, with an arrow at the size of ours."""
     sizes = runs.selected.sum(axis="columns").to_numpy()
     shares = np.bincount(sizes, minlength=ours + 1) / len(sizes)
-    figure = new_figure()
-    axes = figure.subplots()
+    figure, axes = subplots()
     axes.bar(range(len(shares)), shares, color=[NEUTRAL] + [MISLEADING] * (len(shares) - 1))
     axes.annotate(
         "our study",
@@ -25,7 +28,9 @@ def show_how_typical(runs: Runs, ours: int) -> None:
         ha="center",
         arrowprops={"arrowstyle": "->", "color": THEORY},
     )
-    axes.set(
+    of_shares(
+        axes,
+        xlim=(-0.6, len(shares) - 0.4),
         title=f"{(sizes > 0).mean():.0%} of studies end with something to report",
         xlabel="Significant predictors in the final model",
         ylabel="Share of studies",
@@ -33,8 +38,6 @@ def show_how_typical(runs: Runs, ours: int) -> None:
     )
     axes.xaxis.set_major_locator(MaxNLocator(20, integer=True))
     axes.yaxis.set_major_locator(MaxNLocator(steps=[1, 2, 5, 10]))
-    axes.set_xlim(-0.6, len(shares) - 0.4)
-    as_percent(axes.yaxis)
     show(
         figure,
         f"Of {len(sizes):,} studies, {share_with_error(sizes > 0)} keep a predictor, and "
@@ -69,7 +72,6 @@ class TwentyTeams(Explorer):
         grid.set(ylabel="Team", yticks=[1, 5, 10, 15, 20])
         self.r_squared = self.live(Bars(fit, MISLEADING, horizontal=True))
         fit.set(xlim=(0, 1), xticks=[0, 0.5, 1], xlabel="R² reported")
-        self.title = self.live(self.figure.suptitle(" "))
 
     def draw(self, n: int, p: int, rho: float, alpha: float) -> str:
         runs = simulate(World(n, p, rho), Backward(alpha), self.TEAMS, rng=self.seed)
