@@ -1,4 +1,7 @@
-"""Fast stepwise selection, and the studies that show what it does. See docs/reference.md."""
+"""Fast stepwise selection, and the studies that show what it does.
+
+Each name has help of its own: try `select?` in a notebook, or `help(select)`.
+"""
 
 from helpers.data.bundled import load_diabetes, load_heart_failure, load_hepatitis
 from helpers.engine.rules import Backward, Forward, Full, Gong, Screen, Stepwise, Univariable

@@ -23,7 +23,18 @@ class WayOut(NamedTuple):
 
 
 class InputError(ValueError):
-    """Input that cannot be used. The message names the cause and the ways out."""
+    """The ValueError that bad input raises. Its message names the cause, and any way out.
+
+    Args:
+        cause: What is wrong, in a sentence or two.
+        ways_out: Arguments that would settle the doubt.
+
+    Example:
+        >>> from helpers import Backward
+        >>> Backward(alpha=5)
+        Traceback (most recent call last):
+        helpers.errors.InputError: alpha must be a number between 0 and 1, ...
+    """
 
     def __init__(self, cause: str, *ways_out: WayOut) -> None:
         self.cause, self.ways_out = cause, ways_out

@@ -1,4 +1,5 @@
 import doctest
+import inspect
 import re
 from pathlib import Path
 
@@ -6,9 +7,9 @@ import nbformat
 import pytest
 
 import helpers
+from tools import reference
 
 ROOT = Path(__file__).parents[1]
-REFERENCE = ROOT / "docs" / "reference.md"
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("notebooks/*.ipynb")]
 
 
@@ -19,14 +20,36 @@ def prose(path):
     return "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
 
 
-def test_the_reference_examples_run():
-    failed, tried = doctest.testfile(str(REFERENCE), module_relative=False, encoding="utf-8")
-    assert tried > 10
+each_name = pytest.mark.parametrize("name", helpers.__all__)
+
+
+@each_name
+def test_its_example_runs_as_it_stands(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = inspect.getdoc(getattr(helpers, name))
+    example = doctest.DocTestParser().get_doctest(text, {}, name, None, None)
+    failed, tried = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(example)
+    assert tried > 1
     assert failed == 0
 
 
-def test_the_reference_covers_every_public_name():
-    assert [name for name in helpers.__all__ if f"`{name}" not in prose(REFERENCE)] == []
+@each_name
+def test_its_help_describes_each_argument(name):
+    thing = getattr(helpers, name)
+    described = reference.entries(reference.sections(thing).get("Args", ""))
+    assert list(described) == list(inspect.signature(thing).parameters)
+
+
+def test_a_results_help_names_only_what_it_has():
+    for kind in reference.RESULTS.values():
+        listed = ", ".join(reference.entries(reference.sections(kind)["Attributes"]))
+        names = re.sub(r"\(.*?\)", "", listed).split(", ")
+        assert set(names) <= {*dir(kind), *kind.__dataclass_fields__}
+
+
+def test_the_reference_is_current_and_complete():
+    assert prose(reference.PAGE) == reference.page()
+    assert sorted(" ".join(reference.GROUPS.values()).split()) == sorted(helpers.__all__)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -2,14 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
 
 from helpers.engine.samples import Samples
 from helpers.engine.search import Criterion, Search
-from helpers.errors import InputError, call_users, name_of
+from helpers.errors import InputError, call_users, check_level, name_of
 from helpers.wording import quoted
 
 USUAL_TEST, SCORE_WALD = TESTS = "likelihood_ratio", "score_wald"
@@ -18,6 +18,14 @@ USUAL_TEST, SCORE_WALD = TESTS = "likelihood_ratio", "score_wald"
 @dataclass(frozen=True, repr=False)
 class Rule(ABC):
     stage: ClassVar[str]  # its name, as a stage of a chain
+
+    def __post_init__(self) -> None:
+        for name, level in self._levels.items():
+            check_level(name, level)
+
+    @property
+    def _levels(self) -> dict[str, float]:
+        return {k: v for k, v in vars(self).items() if k in ("alpha", "enter", "remove")}
 
     @property
     def starts_full(self) -> bool:
@@ -69,9 +77,8 @@ class Rule(ABC):
         return Chain((*self.stages, *later.stages))
 
     def __repr__(self) -> str:
-        settings = {field.name: getattr(self, field.name) for field in fields(self)}
-        unused = ("alpha", "enter", "remove") if settings.get("criterion") else ()
-        shown = {k: v for k, v in settings.items() if v and v != USUAL_TEST and k not in unused}
+        unused = self._levels if self.information_criterion else ()
+        shown = {k: v for k, v in vars(self).items() if v and v != USUAL_TEST and k not in unused}
         return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in shown.items())})"
 
 

@@ -9,7 +9,7 @@ from helpers.engine.models import Models, Test
 from helpers.engine.rule import SCORE_WALD, TESTS, USUAL_TEST, Rule, Staged
 from helpers.engine.samples import Samples
 from helpers.engine.search import Criterion, Level, Search
-from helpers.errors import InputError, check_count, check_level
+from helpers.errors import InputError, check_count
 from helpers.wording import counted, quoted
 
 USUAL_LEVEL = 0.05
@@ -17,7 +17,13 @@ USUAL_LEVEL = 0.05
 
 @dataclass(frozen=True, repr=False)
 class Full(Rule):
-    """No selection: every candidate stays."""
+    """A rule that selects nothing away: every candidate stays.
+
+    Example:
+        >>> from helpers import Full, load_diabetes, select
+        >>> select(load_diabetes(), "y", Full()).selected
+        ['age', 'sex', 'bmi', 'bp', 's1', 's2', 's3', 's4', 's5', 's6']
+    """
 
     stage, starts_full = "full", True
 
@@ -34,16 +40,21 @@ class Full(Rule):
 
 @dataclass(frozen=True, repr=False)
 class Screen(Rule):
-    """Freedman's one pass: fit the full model, drop every term with p > alpha, and refit.
+    """Freedman's one pass: fit the full model, drop every weak term at once, and refit.
 
     A part of an interaction has its one test once the interaction has gone.
+
+    Args:
+        alpha: Terms whose p-value is above this are dropped.
+
+    Example:
+        >>> from helpers import Screen, load_diabetes, select
+        >>> select(load_diabetes(), "y", Screen(0.1)).selected
+        ['sex', 'bmi', 'bp', 's1', 's5']
     """
 
     alpha: float = 0.25
     stage, starts_full = "screen", True
-
-    def __post_init__(self) -> None:
-        check_level("alpha", self.alpha)
 
     def _run(self, samples: Samples, keep: np.ndarray, pool: np.ndarray) -> Search:
         search, untested = Full().run(samples, pool), pool
@@ -61,16 +72,22 @@ class Screen(Rule):
 
 @dataclass(frozen=True, repr=False)
 class Univariable(Rule):
-    """Test each term alone, beside any kept terms, and select those with p < alpha.
+    """A rule that tests each term alone, beside any kept terms.
 
-    An interaction is tested beside its parts, and brings them with it.
+    An interaction is tested beside its parts, and brings them with it. Any rule can be followed by
+    another: `first.then(second)` runs `second` on the terms that `first` selects.
+
+    Args:
+        alpha: Terms whose p-value is under this are selected.
+
+    Example:
+        >>> from helpers import Backward, Univariable, load_diabetes, select
+        >>> select(load_diabetes(), "y", Univariable(0.01).then(Backward())).selected
+        ['bmi', 'bp', 's1', 's2', 's5']
     """
 
     alpha: float = 0.2
     stage = "screening"
-
-    def __post_init__(self) -> None:
-        check_level("alpha", self.alpha)
 
     def _run(self, samples: Samples, keep: np.ndarray, pool: np.ndarray) -> Search:
         chosen, moves = self._screen(samples, pool)
@@ -106,14 +123,13 @@ class _Steps(Rule):
     def information_criterion(self) -> Criterion | None:
         return None if self.criterion is None else Criterion(self.criterion)
 
-    def _check(self, **levels: float) -> None:
-        for name, level in levels.items():
-            check_level(name, level)
+    def __post_init__(self) -> None:
+        super().__post_init__()
         if self.criterion not in (None, "aic", "bic"):
             raise InputError(f'criterion must be "aic" or "bic"; got {self.criterion!r}.')
         if self.test not in TESTS:
             raise InputError(f"test must be one of {quoted(TESTS)}; got {self.test!r}.")
-        for name, setting in (levels | {"test": self.test}).items():
+        for name, setting in (self._levels | {"test": self.test}).items():
             if self.criterion and setting not in (USUAL_LEVEL, USUAL_TEST):
                 raise InputError(
                     f"Give {name} or criterion, not both: a criterion uses no p-value."
@@ -135,7 +151,20 @@ class _Steps(Rule):
 
 @dataclass(frozen=True, repr=False)
 class Backward(_Steps):
-    """From the full model, drop the weakest term while p > alpha and over `min_terms` remain."""
+    """Backward elimination: from the full model, drop the weakest term, one at a time.
+
+    Args:
+        alpha: A term may leave while its p-value is above this.
+        min_terms: Stop when only so many terms remain.
+        criterion: "aic" or "bic", to make the move that lowers it most, in place of any test.
+        test: "likelihood_ratio", which is the F test in a linear model; or "score_wald", to enter
+            by the score test and leave by Wald's, as SAS and SPSS do.
+
+    Example:
+        >>> from helpers import Backward, load_diabetes, select
+        >>> select(load_diabetes(), "y", Backward(criterion="bic")).selected
+        ['sex', 'bmi', 'bp', 's1', 's2', 's5']
+    """
 
     alpha: float = USUAL_LEVEL
     min_terms: int = 0
@@ -144,7 +173,7 @@ class Backward(_Steps):
     stage, starts_full = "backward", True
 
     def __post_init__(self) -> None:
-        self._check(alpha=self.alpha)
+        super().__post_init__()
         check_count("min_terms", self.min_terms, least=0)
 
     def _run(self, samples: Samples, keep: np.ndarray, pool: np.ndarray) -> Search:
@@ -165,15 +194,24 @@ class Backward(_Steps):
 
 @dataclass(frozen=True, repr=False)
 class Forward(_Steps):
-    """From the kept terms, add the strongest term while p < alpha."""
+    """Forward selection: from the kept terms, add the strongest term, one at a time.
+
+    Args:
+        alpha: A term may enter if its p-value is under this.
+        criterion: "aic" or "bic", to make the move that lowers it most, in place of any test.
+        test: "likelihood_ratio", which is the F test in a linear model; or "score_wald", to enter
+            by the score test and leave by Wald's, as SAS and SPSS do.
+
+    Example:
+        >>> from helpers import Forward, load_diabetes, select
+        >>> select(load_diabetes(), "y", Forward(0.001)).selected
+        ['bmi', 'bp', 's5']
+    """
 
     alpha: float = USUAL_LEVEL
     criterion: str | None = None
     test: str = USUAL_TEST
     stage = "forward"
-
-    def __post_init__(self) -> None:
-        self._check(alpha=self.alpha)
 
     def _run(self, samples: Samples, keep: np.ndarray, pool: np.ndarray) -> Search:
         search = self._begin(Search(samples.fit(keep, complete_on=pool | keep)))
@@ -185,7 +223,22 @@ class Forward(_Steps):
 
 @dataclass(frozen=True, repr=False)
 class Stepwise(_Steps):
-    """Forward selection that, after each entry, removes the terms that no longer qualify."""
+    """Forward selection that, after each entry, removes the terms that no longer qualify.
+
+    It stops if a model recurs.
+
+    Args:
+        enter: A term may enter if its p-value is under this.
+        remove: A term leaves if its p-value is above this, which must be at least `enter`.
+        criterion: "aic" or "bic", to make the move that lowers it most, in place of any test.
+        test: "likelihood_ratio", which is the F test in a linear model; or "score_wald", to enter
+            by the score test and leave by Wald's, as SAS and SPSS do.
+
+    Example:
+        >>> from helpers import Stepwise, load_diabetes, select
+        >>> select(load_diabetes(), "y", Stepwise(0.01, 0.05)).selected
+        ['sex', 'bmi', 'bp', 's1', 's2', 's5']
+    """
 
     enter: float = USUAL_LEVEL
     remove: float = USUAL_LEVEL
@@ -194,7 +247,7 @@ class Stepwise(_Steps):
     stage = "stepwise"
 
     def __post_init__(self) -> None:
-        self._check(enter=self.enter, remove=self.remove)
+        super().__post_init__()
         if self.enter > self.remove:
             raise InputError(
                 f"enter ({self.enter}) is above remove ({self.remove}), so a term with a p-value "
@@ -222,9 +275,17 @@ class Stepwise(_Steps):
 
 @dataclass(frozen=True, repr=False)
 class Gong(Staged):
-    """Univariable(0.05).then(Forward(0.10)).then(Stepwise(0.05, 0.05)).
+    """Gong's rule: `Univariable(0.05).then(Forward(0.10)).then(Stepwise(0.05, 0.05))`.
 
-    With `missing="per_stage"`, each test and stage uses the rows complete on its own terms.
+    Args:
+        missing: "drop" drops incomplete rows before the first step. With "per_stage", each
+            screening test, each later stage and the final model use the rows complete on their own
+            terms. That cannot be chained, or take a formula.
+
+    Example:
+        >>> from helpers import Gong, load_diabetes, select
+        >>> select(load_diabetes(), "y", Gong()).selected
+        ['bmi', 'bp', 's1', 's2', 's5']
     """
 
     missing: str = "drop"

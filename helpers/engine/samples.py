@@ -13,25 +13,6 @@ from helpers.engine.products import Factored, Stored
 from helpers.engine.sweep import NEGLIGIBLE
 
 
-class Samples(Protocol):
-    @property
-    def terms(self) -> Terms: ...
-
-    @property
-    def source(self) -> Any:
-        """What the numbers stand for. Only a rule that reads tables looks at it."""
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        """Members, and terms."""
-
-    def fit(self, included: np.ndarray, complete_on: np.ndarray | None = None) -> Models:
-        """Fit these terms, on the rows that are complete on `complete_on` (by default, them)."""
-
-    def groups(self) -> list[np.ndarray]:
-        """Masks of the terms that are observed on the same rows."""
-
-
 class Fitter(Protocol):
     """The engine's side of a family."""
 
@@ -56,6 +37,8 @@ def linear_block_size(width: int) -> int:
 
 @dataclass(frozen=True)
 class Summaries:
+    """Linear studies, known only by their moments. `source` is what the numbers stand for."""
+
     moments: Moments
     terms: Terms
     source: Any = None
@@ -104,6 +87,7 @@ class Rows:
         )
 
     def fit(self, included: np.ndarray, complete_on: np.ndarray | None = None) -> Models:
+        """Fit these terms, on the rows that are complete on `complete_on` (by default, them)."""
         complete_on = np.broadcast_to(included, self.shape) if complete_on is None else complete_on
         return self.family.fit(self, self.least_squares(included, complete_on), complete_on)
 
@@ -118,13 +102,13 @@ class Rows:
 
     def least_squares(self, included: np.ndarray, complete_on: np.ndarray) -> LinearModels:
         """Linear fits, whatever the outcome."""
-        if self.gaps is None:
-            moments = self._all_moments
-        else:
-            moments = self._moments(self.weights_on(complete_on))
+        moments = (
+            self._all_moments if self.gaps is None else self._moments(self.weights_on(complete_on))
+        )
         return LinearModels(moments, self.terms, np.broadcast_to(included, self.shape))
 
     def groups(self) -> list[np.ndarray]:
+        """Masks of the terms that are observed on the same rows."""
         if self.gaps is None:
             return [np.ones(self.terms.count, dtype=bool)]
         patterns = np.array([hash(gaps.tobytes()) for gaps in self.gaps])
@@ -179,6 +163,9 @@ class Rows:
         data /= scales[:, :, None]
         is_wide = data.shape[2] <= data.shape[1]
         return Moments(Factored(data) if is_wide else Stored(data @ data.mT), n, means, scales)
+
+
+Samples = Summaries | Rows  # `shape` is members by terms
 
 
 def _scales(mean_squares: np.ndarray) -> np.ndarray:

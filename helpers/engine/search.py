@@ -15,16 +15,8 @@ NEAR_TIE = 1e-6  # an iterative fit gets no closer to its limit under separation
 BARRED = 1e100
 # Called after each move in a batch of one, so that a long search can show its progress.
 ON_MOVE: ContextVar[Callable[[], object]] = ContextVar("on_move", default=lambda: None)
-
-
-class Options(NamedTuple):
-    """The moves open to some members: member by term."""
-
-    members: np.ndarray
-    movable: np.ndarray
-    sign: np.ndarray | float  # +1 to add, -1 to drop
-    ratio: np.ndarray
-    df: np.ndarray
+Sign = np.ndarray | float  # +1 to add, -1 to drop
+Merits = tuple[np.ndarray, np.ndarray, np.ndarray]  # member by term: the merit, the ratio, its df
 
 
 @dataclass(frozen=True)
@@ -33,19 +25,19 @@ class Level:
 
     alpha: float
 
-    def merit(self, models: Models, options: Options) -> np.ndarray:
-        members, movable, sign, ratio, df = options
+    def merit(self, models: Models, members: np.ndarray, movable: np.ndarray, sign: Sign) -> Merits:
+        ratio, df = models.compare(members, movable, self.bar)
         if not len(models.terms.wide):  # with equal df, the ratio ranks as the p-value does
-            return sign * ratio
-        ratio = ratio * (ratio > 5 * TIE)  # near p = 1, a p-value magnifies rounding error
+            return sign * ratio, ratio, df
+        plain = ratio * (ratio > 5 * TIE)  # near p = 1, a p-value magnifies rounding error
         single = movable & (df <= 1)
-        merit = np.where(single, sign * ratio, -np.inf)
+        merit = np.where(single, sign * plain, -np.inf)
         best = merit >= merit.max(axis=1, keepdims=True) - (NEAR_TIE + TIE * models.terms.count)
         rows, terms = contenders = np.nonzero(movable & (best | ~single))
-        test = models.test(members[rows], terms, ratio[contenders], df[contenders])
+        test = models.test(members[rows], terms, plain[contenders], df[contenders])
         merit[:] = -np.inf
         merit[contenders] = -2 * sign * models.log_p(test)
-        return merit
+        return merit, ratio, df
 
     def bar(self, models: Models, test: Test) -> np.ndarray:
         return models.critical(self.alpha, test)
@@ -57,9 +49,10 @@ class Criterion:
 
     name: str
 
-    def merit(self, models: Models, options: Options) -> np.ndarray:
-        members, _, sign, ratio, df = options
-        return sign * (ratio - np.maximum(df, 1) * self.price(models.sample_size[members, None]))
+    def merit(self, models: Models, members: np.ndarray, movable: np.ndarray, sign: Sign) -> Merits:
+        ratio, df = models.compare(members, movable, self.bar)
+        price = np.maximum(df, 1) * self.price(models.sample_size[members, None])
+        return sign * (ratio - price), ratio, df
 
     def bar(self, models: Models, test: Test) -> np.ndarray:
         return test.df * self.price(test.n)
@@ -138,8 +131,7 @@ class Search:
             return members[:0]
         included, count = models.included.take(members, axis=0), models.terms.count
         movable, sign = _movable(models.terms, members, included, add, remove)
-        ratio, df = models.compare(members, movable, judge.bar)
-        merit = judge.merit(models, Options(members, movable, sign, ratio, df))
+        merit, ratio, df = judge.merit(models, members, movable, sign)
         merit -= BARRED * ~movable
         terms = _best(models, members, merit, sign)
         cells = np.arange(0, merit.size, count) + terms
@@ -165,9 +157,7 @@ class Search:
         return self
 
 
-def _best(
-    models: Models, members: np.ndarray, merit: np.ndarray, sign: np.ndarray | float
-) -> np.ndarray:
+def _best(models: Models, members: np.ndarray, merit: np.ndarray, sign: Sign) -> np.ndarray:
     if models.can_tie:
         tied = merit > np.maximum(merit.max(axis=1, keepdims=True) - NEAR_TIE, -BARRED / 2)
         if tied.sum(axis=1).max() > 1:
@@ -182,7 +172,7 @@ def _movable(
     included: np.ndarray,
     add: np.ndarray | None,
     remove: np.ndarray | None,
-) -> tuple[np.ndarray, np.ndarray | float]:
+) -> tuple[np.ndarray, Sign]:
     if add is None:
         return terms.may_leave(included) & remove, -1.0
     entering = terms.may_enter(included) & (add[members] if add.ndim == 2 else add)

@@ -25,14 +25,26 @@ def read_table(
     separator: str | None = None,
     decimal: str | None = None,
 ) -> pd.DataFrame:
-    """Read a text, spreadsheet, SPSS, Stata or SAS file, from a path, an upload or a binary file.
+    r"""Read a text, Excel, OpenDocument, SPSS, Stata or SAS file into a DataFrame.
 
-    Numbers become numbers, and text stays as it was typed. `select` decides what it means.
+    Numbers become numbers, and text stays as it was typed: `select` decides what it means. The
+    options after `missing` are needed only when a message asks for one.
 
-    `missing` lists the only spellings and codes that count as missing, such as ["NA", 999]. An
-    empty cell always does. The other options are needed only when a message asks for one:
-    `encoding` is a name such as "cp1250", `sheet` a sheet's name, `header` the line that holds the
-    column names (from 1), `separator` the character between cells, and `decimal` is "." or ",".
+    Args:
+        source: A path, an upload's value, or a file opened in binary mode.
+        missing: The only spellings and codes that count as missing, such as ["NA", 999]. An empty
+            cell always does.
+        encoding: Such as "cp1250".
+        sheet: The name of a workbook's sheet.
+        header: The line that holds the column names, counted from 1.
+        separator: The character between cells.
+        decimal: "." or ",".
+
+    Example:
+        >>> from io import BytesIO
+        >>> from helpers import read_table
+        >>> read_table(BytesIO(b"dose;group\n1,5;None\n999;low"), missing=[999]).to_dict("list")
+        {'dose': [1.5, nan], 'group': ['None', 'low']}
     """
     if header is not None:
         check_count("header", header)

@@ -11,7 +11,24 @@ from helpers.studies.selection import Selection
 
 
 class Audit(Findings):
-    """Findings that show in a notebook, and can be written as a page to hand on."""
+    """Findings that show in a notebook, and can be written as a page to hand on.
+
+    Attributes:
+        to_html(path, overwrite=False): Write the report, as one self-contained page.
+        answers, summary: The questions of its first screen, with their answers: as a dict, and as a
+            list.
+        evidence: By candidate: its `verdict`, and the `p_value` and `group` of any claim.
+        verdicts, judged(verdict): The selected terms' verdicts; the candidates with one verdict.
+        claims, groups: The claims that the report makes, and those with several terms.
+        effects: Naive and honest effects, for a round step in your units; as odds or hazard ratios
+            where that applies.
+        no_better_than_noise, by_permutation: Is there no sign of signal? Was the full model not to
+            be trusted?
+        noise, tests, intervals, forecast, performance, resamples: The results of `against_noise`,
+            `claims`, `selective_intervals`, `forecast`, `optimism` and `bootstrap`, each with
+            `rng=seed`. `noise` and `intervals` are None where they do not apply.
+        seed, plan: The seed, and the numbers of replicates.
+    """
 
     @property
     def answers(self) -> dict[str, str]:
@@ -77,10 +94,22 @@ def audit(
     notes: str | Iterable[str] = (),
     progress: Progress = None,
 ) -> Steps[Audit]:
-    """What a selection supports, how large, and whether it will replicate. See `.to_html`.
+    """Run the course's checks: what a selection supports, how large, and will it replicate?
 
-    With no `rng`, a seed is drawn and kept as `.seed`. `effort` sets the numbers of replicates:
-    "full", "reduced", "least", or "auto" to suit the job. `notes` are sentences for the report on
-    what you did to the table beforehand, such as filling in missing values.
+    Args:
+        selection: The result of `select`.
+        rng: A seed. Given None or a Generator, the audit draws one, which the report prints.
+        effort: How many replicates: "full", "reduced", "least", or "auto" to suit the job.
+        notes: Sentences for the report on what you did to the table beforehand.
+        progress: A function to call with (done, total). Without one, long work shows a bar.
+
+    Returns:
+        An Audit, whose own help lists what it holds.
+
+    Example:
+        >>> from helpers import Forward, audit, load_diabetes, select
+        >>> selection = select(load_diabetes(), "y", Forward())
+        >>> audit(selection, rng=1).verdicts[["bmi", "s2"]].tolist()
+        ['supported', 'not established']
     """
     return Audit.gather(selection, rng, effort, notes)

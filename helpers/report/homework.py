@@ -14,10 +14,24 @@ MOST_STUDENTS = 5000
 def homework(
     folder: str | os.PathLike[str], n_students: int, seed: int, outcome: str = "continuous"
 ) -> pd.DataFrame:
-    """Write table-1.csv, table-2.csv ... into `folder`, and return the truth: one row for each.
+    """Write a mystery table for each student, as table-1.csv and so on, and return the truth.
 
-    `outcome` is as in World. Keep `seed` to yourself, since it gives the truth again. A larger
-    class with the same seed adds tables, and changes none. Nothing is ever overwritten.
+    Each has 12 candidates, of which three to five are real, and six are in pairs of near copies.
+    Nothing is ever overwritten.
+
+    Args:
+        folder: Where to write them.
+        n_students: A larger class with the same seed adds tables, and changes none.
+        seed: Keep it to yourself, since it gives the truth again.
+        outcome: "continuous" (120 rows), "binary" (240) or "survival" (160).
+
+    Returns:
+        A row for each file: its real predictors, their stand-ins and every coefficient.
+
+    Example:
+        >>> from helpers import homework
+        >>> homework("week-4", n_students=2, seed=2718).index.tolist()
+        ['table-1.csv', 'table-2.csv']
     """
     check_count("n_students", n_students)
     check_count("seed", seed, least=0)

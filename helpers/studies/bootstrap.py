@@ -23,13 +23,26 @@ from helpers.studies.selection import Selection, check_selection
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Bootstrap:
-    """Every resample counts, including those that were separated or lost a level."""
+    """What the rule chose in each resample. Every resample counts.
+
+    Attributes:
+        inclusion, model_frequencies, same_model: The share of resamples that chose each term, each
+            model, and the original model.
+        selected, estimates: Resample by term, and by coefficient: 0 if not chosen, and NaN if the
+            resample cannot estimate it.
+        coefficients: After Heinze, Wallisch and Dunkler (2018). `low`, `median` and `high` are the
+            2.5, 50 and 97.5% points, zeros included. `rmsd_ratio` is the root mean squared distance
+            from the full model's estimate, over its standard error. `relative_bias` is the share by
+            which the mean estimate, when chosen, exceeds the full model's.
+        n_lost_level, n_separated, notes: How many resamples lost a level or had a constant column,
+            and how many ended separated or fitting perfectly.
+    """
 
     selection: Selection
     _selected: np.ndarray
     _estimates: np.ndarray
-    n_lost_level: int  # resamples in which a level vanished, or a column became constant
-    n_separated: int  # resamples whose final model has an infinite estimate, or fits perfectly
+    n_lost_level: int
+    n_separated: int
 
     @property
     def n_resamples(self) -> int:
@@ -69,13 +82,7 @@ class Bootstrap:
 
     @cached_property
     def coefficients(self) -> pd.DataFrame:
-        """The stability table of Heinze, Wallisch and Dunkler (2018).
-
-        `low`, `median` and `high` are the 2.5, 50 and 97.5% points, counting a term not chosen as
-        0. `rmsd_ratio` is the root mean squared distance from the full model's estimate, over that
-        estimate's standard error. `relative_bias` is the share by which the mean estimate, when
-        chosen, exceeds the full model's. Both are NaN where the full model has no finite estimate.
-        """
+        """The two ratios are NaN where the full model has no finite estimate."""
         order, estimates = self.selection.design.column_order, self.estimates.to_numpy()
         chosen = self._selected[:, self.selection.rows.terms.of_column[order]]
         full, full_error = self._full_model()
@@ -135,8 +142,23 @@ def bootstrap(
 ) -> Steps[Bootstrap]:
     """Rerun the whole selection on resamples of its rows.
 
-    `size` draws m out of n rows, and `replace=False` subsamples (by default, 63.2% of the rows).
-    `rows` replays given resamples instead: one to a line, as positions among the rows used.
+    Args:
+        selection: The result of `select`.
+        n_resamples: How many.
+        rows: Given resamples to replay instead: one to a line, as positions among the rows used.
+        rng: A seed or a NumPy Generator. With neither, results differ from call to call.
+        size: The rows in each resample. By default all n, or 63.2% of them without replacement.
+        replace: False draws subsamples, without replacement.
+        progress: A function to call with (done, total). Without one, long work shows a bar.
+
+    Returns:
+        A Bootstrap, whose own help lists what it holds.
+
+    Example:
+        >>> from helpers import Forward, bootstrap, load_diabetes, select
+        >>> selection = select(load_diabetes(), "y", Forward())
+        >>> bootstrap(selection, rng=1).inclusion[["age", "bmi"]].round(1).tolist()
+        [0.0, 1.0]
     """
     check_selection(selection)
     design, table, draws = selection.design, selection.rows, generator(rng)

@@ -27,15 +27,27 @@ Group = frozenset[int]
 def claims(
     selection: Selection, alpha: float = 0.05, rng: Seed = 0, progress: Progress = None
 ) -> Steps[pd.DataFrame]:
-    """One row for each claim: at least one of its `terms` (a tuple) matters, beside all the rest.
+    """The terms, or groups of look-alikes, of which at least one matters beside all the rest.
 
-    The chance of any false claim is at most `alpha`, and `p_value` is the least alpha at which the
-    claim is made. The tests are in the full model, so what the rule selected plays no part.
+    The tests are in the full model, so what the rule selected plays no part. Where that model
+    cannot be trusted, a permutation test takes its place, and a claim shows only association.
 
-    Where the full model cannot be fitted or trusted, a permutation test takes its place, seeded by
-    `rng`. A claim then says less: that one of the terms is associated with the outcome. It holds
-    the terms that passed, which are in `attrs["associated"]`, and their look-alikes.
-    `attrs["basis"]` says which test was used, and `attrs["notes"]` says so in words.
+    Args:
+        selection: The result of `select`.
+        alpha: The most that the chance of any false claim may be.
+        rng: A seed, used only by the permutation test.
+        progress: A function to call with (done, total). Without one, long work shows a bar.
+
+    Returns:
+        A row for each claim: its `terms`, as a tuple, and its `p_value`, the least alpha at which
+        it is made. In `attrs`, "basis" and "notes" say which test was used, and "associated" has
+        the terms that passed, without their look-alikes.
+
+    Example:
+        >>> from helpers import Forward, claims, load_diabetes, select
+        >>> selection = select(load_diabetes(), "y", Forward())
+        >>> claims(selection)["terms"].tolist()
+        [('bmi',), ('bp',), ('s5',), ('sex',)]
     """
     check_selection(selection)
     check_level("alpha", alpha)

@@ -46,7 +46,7 @@ class Facts:
         size = min(len(selection.selected) + 1 + width / 8, width, n)
         steps = width - size + 1 if selection.rule.starts_full else size
         linear = n * (1e-8 + 4e-11 * width**2) + 4e-10 * width**2 * steps
-        newton = selection.family.newton_cost * 4e-8 * n * width * steps
+        newton = selection.family.newton_cost * steps * (3e-5 + n * (1.3e-7 + 1e-10 * width**2))
         return linear + newton + 0.02 * selection.rule.reads_tables
 
     @cached_property

@@ -15,11 +15,25 @@ from helpers.studies.selection import Selection, check_selection
 def forecast(
     selection: Selection, rng: Seed = None, n_studies: int = 2000, progress: Progress = None
 ) -> Steps[pd.Series]:
-    """By term, the chance that a new study of this size, analysed by this rule, selects it.
+    """Each term's chance of being selected in a new study of this size, by the same rule.
 
     A resample treats the table's luck as the truth. This draws plausible true coefficients instead,
-    draws a new outcome from each on the same rows, and reruns the rule: `n_studies` times in all.
-    It is calibrated over a mix of worlds, not within each. See docs/forecast.md.
+    and a new outcome from each. It is calibrated over a mix of worlds, not within each.
+
+    Args:
+        selection: The result of `select`.
+        rng: A seed or a NumPy Generator. With neither, results differ from call to call.
+        n_studies: How many times to rerun the rule.
+        progress: A function to call with (done, total). Without one, long work shows a bar.
+
+    Returns:
+        A Series, by term.
+
+    Example:
+        >>> from helpers import Forward, forecast, load_diabetes, select
+        >>> selection = select(load_diabetes(), "y", Forward())
+        >>> forecast(selection, rng=1)[["age", "bmi"]].round(1).tolist()
+        [0.1, 1.0]
     """
     check_selection(selection)
     check_reruns("n_studies", n_studies, len(selection.design.labels))

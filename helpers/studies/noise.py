@@ -18,14 +18,19 @@ SCORES = ["gain", "strongest", "combined"]
 
 @dataclass(frozen=True, repr=False, eq=False)
 class AgainstNoise:
-    """Three scores of a table, since each misses a kind of signal that another sees.
+    """How the real table stands among outcomes with no signal.
 
-    `gain` is the selected model's gain in log-likelihood over the kept terms alone. `strongest` is
-    the largest -log p of any one candidate beside the kept terms, and `combined` their sum.
+    Attributes:
+        p_value: The share of outcomes, the real one included, whose best score ranks as high.
+        scores: Row 0 is the real table, and the rest are the replicates. `gain` is the selected
+            model's gain in log-likelihood over the kept terms. `strongest` is the largest -log p of
+            any one candidate beside the kept terms, and `combined` is the sum of those.
+        gain, noise_gains: The first score, for the table and for the replicates.
+        noise_sizes: How many terms each replicate selected, beyond the kept ones.
     """
 
-    scores: pd.DataFrame  # row 0 is the real table; the rest are replicates with no signal
-    noise_sizes: pd.Series  # how many terms each replicate selected, beyond the kept ones
+    scores: pd.DataFrame
+    noise_sizes: pd.Series
 
     @property
     def gain(self) -> float:
@@ -57,11 +62,25 @@ class AgainstNoise:
 def against_noise(
     selection: Selection, rng: Seed = None, n_replicates: int = 999, progress: Progress = None
 ) -> Steps[AgainstNoise]:
-    """Test whether any candidate adds to the kept terms, repeating the selection each time.
+    """Test whether any candidate adds to the kept terms, by rerunning the rule when none does.
 
-    The outcome is permuted. With kept terms, their residuals are permuted instead (linear), or
-    the outcome is simulated from them (logistic, Cox). Every table, real or not, is judged by the
-    best of its three scores, so having three costs nothing in false alarms.
+    A small p-value vouches for no particular term, and a large one does not show that nothing is
+    there.
+
+    Args:
+        selection: The result of `select`.
+        rng: A seed or a NumPy Generator. With neither, results differ from call to call.
+        n_replicates: How many outcomes with no signal to make.
+        progress: A function to call with (done, total). Without one, long work shows a bar.
+
+    Returns:
+        An AgainstNoise, whose own help lists what it holds.
+
+    Example:
+        >>> from helpers import Forward, against_noise, load_diabetes, select
+        >>> selection = select(load_diabetes(), "y", Forward())
+        >>> against_noise(selection, rng=1).p_value
+        0.001
     """
     check_selection(selection)
     table, sampler = selection.rows, with_no_signal(selection, generator(rng))

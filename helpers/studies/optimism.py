@@ -25,15 +25,27 @@ def measures_of(family: Family) -> dict[str, Measure]:
 def optimism(
     selection: Selection, rng: Seed = None, n_resamples: int = 500, progress: Progress = None
 ) -> Steps[pd.DataFrame]:
-    """The optimism bootstrap, with the selection repeated in every resample.
+    """How much better the model looks on its own rows than it will do on new ones.
 
-    One row for each measure: `r_squared`, or `error_rate` and `auc`, or `c_index`; and then
-    `calibration_slope`. `optimism` is how much better a resample's model does on that resample than
-    on the original rows, `corrected` is `apparent` made worse by that much, and `mc_error` is their
-    Monte Carlo standard error. The corrected slope is the factor to shrink the coefficients by.
+    The whole selection is repeated in each resample, and its model is tried on the original rows. A
+    resample that lacks a measure, as an empty model lacks a slope, is left out of that mean.
 
-    The error rate predicts the event above a chance of one half. A resample that lacks a measure,
-    as an empty model lacks a slope, is left out of that mean.
+    Args:
+        selection: The result of `select`.
+        rng: A seed or a NumPy Generator. With neither, results differ from call to call.
+        n_resamples: How many.
+        progress: A function to call with (done, total). Without one, long work shows a bar.
+
+    Returns:
+        `apparent`, `optimism`, `corrected` and `mc_error`, for `r_squared`; or `error_rate` (at a
+        chance of one half) and `auc`; or `c_index`. The last row is `calibration_slope`, whose
+        corrected value is the factor to shrink the coefficients by.
+
+    Example:
+        >>> from helpers import Forward, load_diabetes, optimism, select
+        >>> selection = select(load_diabetes(), "y", Forward())
+        >>> optimism(selection, rng=1)["corrected"].round(1).to_dict()
+        {'r_squared': 0.5, 'calibration_slope': 1.0}
     """
     check_selection(selection)
     draws, table, family = generator(rng), selection.rows, selection.family

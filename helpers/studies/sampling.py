@@ -1,6 +1,7 @@
 """Fresh studies for a simulation, from a World or from any function that draws a table."""
 
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain, count, islice
 from typing import Any
@@ -19,7 +20,7 @@ from helpers.families.population import own_rows_block_size
 from helpers.studies.reruns import Sampler, size_of
 from helpers.studies.selecting import rows_of
 from helpers.studies.world import World
-from helpers.wording import counted, quoted
+from helpers.wording import quoted
 
 Draw = Callable[[np.random.Generator], pd.DataFrame]
 MOST_TABLES = 200  # drawn at once, so that progress shows
@@ -45,11 +46,10 @@ class Drawn:
 
     def give_up(self, member: int, error: InputError) -> None:
         """A rule may meet a study that cannot be fitted. Any other fault is its own."""
-        cause = error.__cause__
-        if not (
-            isinstance(cause, InputError | np.linalg.LinAlgError)
-            or "Separation" in type(cause).__name__
-        ):
+        from statsmodels.tools import sm_exceptions as theirs  # slow to import
+
+        separation = theirs.PerfectSeparationError, theirs.PerfectSeparationWarning
+        if not isinstance(error.__cause__, (InputError, np.linalg.LinAlgError, *separation)):
             raise error
         self.failures[member] = error
 
@@ -90,7 +90,7 @@ def _from_world(
     def draw(block: slice) -> Samples:
         samples, rows = world.population.studies(size_of(block), n, terms, streams)
         source = Drawn(names, names, lambda study: world.as_table(rows(study)))
-        return replace(samples, source=source)  # type: ignore[type-var]
+        return replace(samples, source=source)
 
     return Sampler(draw, world.population.block_size(n), world.p, _fittable), terms
 
@@ -116,18 +116,7 @@ def _from_function(function: Draw, keep: Names, rng: np.random.Generator) -> Sam
                     f"The world {name_of(function)} must give the same columns every time. It gave "
                     f"{quoted(first.columns)}, and later {quoted(other.columns)}."
                 )
-        try:
-            return _stacked(drawn, kept)
-        except InputError as error:
-            why: str | InputError = NOTHING_TO_EXPLAIN
-            if any(other["y"].nunique() > 1 for other in drawn):
-                why = InputError(f"In {counted(len(drawn), 'drawn table')} together: {error.cause}")
-            source = Drawn(
-                [], [], drawn.__getitem__, failures=dict.fromkeys(range(len(drawn)), why)
-            )
-            return Rows(
-                np.ones((len(drawn), 2, MIN_ROWS)), Terms([]), BY_KIND["continuous"], source
-            )
+        return _read_together(drawn, kept)
 
     return Sampler(draw, size, first.shape[1] - 1, _fittable)
 
@@ -141,6 +130,29 @@ def _checked(table: Any, function: Draw) -> pd.DataFrame:
         )
     check_names(table)
     return table
+
+
+def _read_together(tables: list[pd.DataFrame], keep: list[Hashable]) -> Rows:
+    """A table that cannot be read fails alone."""
+    with suppress(InputError):
+        return _stacked(tables, keep)
+    failures: dict[int, str | InputError] = {}
+    for study, table in enumerate(tables):
+        try:
+            _stacked([table], keep)
+        except InputError as error:
+            failures[study] = (
+                InputError(f"In a drawn table: {error.cause}")
+                if table["y"].nunique() > 1
+                else NOTHING_TO_EXPLAIN
+            )
+    if len(failures) == len(tables):
+        nothing = np.ones((len(tables), 2, MIN_ROWS))
+        rows = Rows(nothing, Terms([]), BY_KIND["continuous"], Drawn([], [], tables.__getitem__))
+    else:
+        rows = _stacked([t.head(0) if k in failures else t for k, t in enumerate(tables)], keep)
+    rows.source.failures.update(failures)
+    return rows
 
 
 def _stacked(tables: list[pd.DataFrame], keep: list[Hashable]) -> Rows:

@@ -38,14 +38,36 @@ def select(
     formula: str | None = None,
     progress: Progress = None,
 ) -> Selection:
-    """Choose predictors of `outcome` by `rule`, which may be a function of the table.
+    """Choose predictors of an outcome by a rule.
 
-    `candidates` defaults to every other column, less identifiers and mostly empty ones. `formula`
-    gives them instead as a right-hand side, such as "dose*temp + bs(age, df=4) + log(marker)".
-    Terms in `keep` are always in the model. Text and boolean columns are categorical; list in
-    `categorical` any numeric codes that should be too. Columns in `as_is` are taken exactly as they
-    are, with no guess or suspicion. `event` is the outcome's value that is the event; all its other
-    values are non-events. `time` is the column of follow-up times, which makes it a Cox model.
+    The model is linear for a quantity, logistic for an outcome with two values, and Cox with a
+    `time`.
+
+    Args:
+        table: A DataFrame, which is never changed.
+        outcome: The column to predict.
+        rule: Such as `Backward()`; or any function that takes the table and returns the names that
+            it selects. A function is slower, since it runs once for each study or resample.
+        candidates: The columns to choose among. By default all the others, less identifiers and
+            mostly empty ones.
+        keep: Terms that are always in the model.
+        categorical: Numeric codes to treat as levels. Text and booleans are levels already.
+        as_is: Columns to take exactly as they are, with no guess or suspicion.
+        event: The outcome's value that is the event. All its other values are non-events.
+        time: The column of follow-up times.
+        formula: The candidates as a right-hand side, such as "dose*temp + bs(age, df=4) +
+            log(marker)". Put names with spaces in backticks. It is run as Python, so never pass one
+            from a stranger.
+        progress: A function to call with (done, total). Without one, long work shows a bar.
+
+    Returns:
+        A Selection, whose own help lists what it holds.
+
+    Example:
+        >>> from helpers import Backward, load_heart_failure, select
+        >>> formula = "age*male + bs(ejection, df=3) + log(creatinine)"
+        >>> select(load_heart_failure(), "died", Backward(), time="days", formula=formula).selected
+        ['age', 'bs(ejection, df=3)', 'log(creatinine)']
     """
     rule = as_rule(rule)
     if formula is not None and not rule.drops_incomplete_rows:

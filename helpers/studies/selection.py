@@ -22,7 +22,23 @@ from helpers.wording import quoted
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Selection:
-    """Its tables are built on first use. `design`, `rows` and `search` are for studies alone."""
+    """What a rule did with one table.
+
+    Attributes:
+        selected, candidates, kept: Lists of terms. `selected` includes the kept ones.
+        steps: A row for each move: `action`, `term`, `p_value`, `df`, and then `r_squared` and any
+            `aic` or `bic` after it. For a chain, those of its last stage.
+        stages: For a chain, the survivors of each earlier stage.
+        left_out: The same columns as `steps`, for adding each other candidate to the final model.
+        coefficients: The naive `estimate`, `std_error`, and Wald's `p_value`, `low` and `high`
+            (95%), in your units. Infinite under separation.
+        p_values: The naive p-value of each selected term, by the test that the rule uses.
+        predict(rows): For new rows with the table's column names: the mean, the chance of the
+            event, or the hazard relative to an average row.
+        model: The statsmodels fit, which also reads a DataFrame by name. Under separation its
+            estimates are merely large.
+        n_used, notes: How many rows were used, and sentences on what was done to the data.
+    """
 
     rule: Rule
     family: Family

@@ -31,15 +31,27 @@ def selective_intervals(
     approximate: bool = False,
     progress: Progress = None,
 ) -> Steps[pd.DataFrame]:
-    """For each selected term: a median-unbiased `estimate` of its coefficient in the full model,
-    limits `low` and `high` that miss it with chance `alpha`, and a `p_value` for its being zero.
+    """Estimates, limits and p-values that allow for each term's having been selected.
 
-    A part of an interaction that was not selected gets its average effect.
-    A term of several columns gets NaN, or with `levels=True` a row for each column. Logistic and
-    Cox models need `approximate=True`, which treats their estimates as normal.
+    They are about its coefficient in the full model. If that cannot be fitted, they are about the
+    selected model, and assume that it omits no real predictor.
 
-    If the full model cannot be fitted, the results are about the selected model, and assume that it
-    omits no real predictor. `attrs["basis"]` says which, and `attrs["notes"]` gives any caveats.
+    Args:
+        selection: The result of `select`.
+        alpha: The chance that an interval misses.
+        levels: True gives a row for each column of a term that has several. Otherwise it gets NaN.
+        approximate: Logistic and Cox models need True, which treats their estimates as normal.
+        progress: A function to call with (done, total). Without one, long work shows a bar.
+
+    Returns:
+        By selected term: a median-unbiased `estimate`, `low`, `high` and `p_value`. In `attrs`,
+        "basis" names the model, and "notes" gives any caveats, and the reason for each NaN.
+
+    Example:
+        >>> from helpers import Forward, load_diabetes, select, selective_intervals
+        >>> selection = select(load_diabetes(), "y", Forward())
+        >>> selective_intervals(selection).loc["bmi"].round(1).tolist()
+        [5.6, 4.2, 7.0, 0.0]
     """
     check_selection(selection)
     check_level("alpha", alpha)
@@ -97,7 +109,18 @@ def selective_intervals(
 
 @study
 def selective_p_values(selection: Selection, progress: Progress = None) -> Steps[pd.Series]:
-    """The p-values of `selective_intervals`, by selected term."""
+    """The p-values of `selective_intervals` alone, as a Series. For linear models.
+
+    Args:
+        selection: The result of `select`.
+        progress: A function to call with (done, total). Without one, long work shows a bar.
+
+    Example:
+        >>> from helpers import Forward, load_diabetes, select, selective_p_values
+        >>> selection = select(load_diabetes(), "y", Forward())
+        >>> print(f"{selective_p_values(selection)['sex']:.3f}")
+        0.002
+    """
     table = yield from steps_of(selective_intervals)(selection)
     p_values = NotedSeries(table["p_value"], name="selective_p")
     p_values.attrs.update(table.attrs)

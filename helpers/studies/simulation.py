@@ -82,9 +82,17 @@ def _report(samples: Samples, search: Search) -> Block:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Runs:
-    """What each study would have reported. Tables are run by term, NaN where not selected.
+    """What each simulated study would have reported.
 
-    A study that could not be fitted is in none of them. `failures` says why, by run.
+    Attributes:
+        selected, estimates, std_errors, p_values: Run by term. The last three are NaN where a term
+            was not selected.
+        r_squared, f_p_value, df_resid: One for each run. An empty model has no overall test, and
+            gets NaN.
+        prediction_error: Each fitted linear model's mean squared error on new rows.
+        refit(n, rng): The same models, fitted to `n` fresh rows with no more selection.
+        n_failed, failures, notes: The studies that could not be fitted, and why. They are in no
+            other table.
     """
 
     world: World | Draw
@@ -230,10 +238,25 @@ def simulate(
     rng: Seed = None,
     progress: Progress = None,
 ) -> Steps[Runs]:
-    """Run the rule on `n_runs` fresh studies. One seed gives every rule the same studies.
+    """Run a rule on many fresh studies. One seed gives every rule the same studies.
 
-    `world` is a World, or a function that takes a random generator and gives a table. Its outcome
-    is the column `y`. If that has two values, a column `time` makes it a Cox model.
+    Args:
+        world: A World, or a function that takes a random generator and returns a table with a
+            column `y`. If that has two values, a column `time` makes it a Cox model.
+        rule: As for `select`.
+        n_runs: How many studies.
+        keep: Terms that are always in the model.
+        rng: A seed or a NumPy Generator. With neither, results differ from call to call.
+        progress: A function to call with (done, total). Without one, long work shows a bar.
+
+    Returns:
+        Runs, whose own help lists what it holds.
+
+    Example:
+        >>> from helpers import Backward, World, simulate
+        >>> runs = simulate(World(n=1000, p=2), Backward(), rng=1)
+        >>> print(f"{runs.selected.any(axis='columns').mean():.0%}")  # theory: 1 - 0.95 ** 2
+        10%
     """
     rule = as_rule(rule)
     return (yield from _runs(world, rule, _sampler(world, rule, keep, rng), n_runs))

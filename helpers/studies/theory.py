@@ -1,9 +1,12 @@
 """Exact answers to set beside simulated ones."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy import special
 
 
+@lru_cache(1024)
 def exact_power(n: int, r: float, alpha: float = 0.05) -> float:
     """The chance that the slope is significant, when normal x and y have correlation `r`.
 

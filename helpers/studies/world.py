@@ -13,15 +13,31 @@ from helpers.wording import quoted
 
 
 class World:
-    """A population whose truth is known, observed on `n` rows.
+    """A population whose truth is known. Its predictors, x1 to xp, are normal with variance 1.
 
-    The `p` predictors are normal with variance 1. `rho` is their pairwise correlation, or a whole
-    correlation matrix. `beta` is padded with zeros. The `outcome` is one of:
+    Args:
+        n: The rows in each study.
+        p: The number of predictors.
+        rho: Their pairwise correlation, or a whole correlation matrix.
+        beta: The true coefficients, padded with zeros.
+        noise_sd: For a continuous outcome, the standard deviation of its normal noise (1).
+        outcome: "continuous"; "binary", with `beta` in log odds; or "survival", with `beta` in log
+            hazards. For the last two, y is 1 for an event. Survival adds a column `time`.
+        prevalence: For a binary outcome, the share with the event (0.5).
+        censored: For survival, the share whose follow-up is cut short, at random (0.5).
 
-    - "continuous": y = X beta + normal noise, whose standard deviation is `noise_sd` (1).
-    - "binary": y is 1 in a share `prevalence` (0.5) of the population. `beta` is in log odds.
-    - "survival": y is 1 if the event ended the follow-up, whose length is in the column `time`.
-      A share `censored` (0.5) is cut short at random. `beta` is in log hazards.
+    Attributes:
+        sample(rng): One study's table.
+        beta, r_squared: The truth.
+        World.dallal(n, p, rho): y and the predictors all have pairwise correlation `rho`.
+        World.sharing(n, p, rho, real, r_squared): The first `real` predictors have equal
+            coefficients.
+        World.look_alikes(n, rho, beta): Two trios of near copies, with one real predictor in each.
+
+    Example:
+        >>> from helpers import World
+        >>> list(World(n=50, p=2, beta=[0.5], outcome="survival").sample(rng=1))
+        ['y', 'time', 'x1', 'x2']
     """
 
     def __init__(

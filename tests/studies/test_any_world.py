@@ -135,5 +135,21 @@ def test_a_world_whose_every_table_is_unreadable_is_an_error():
     def negative_times(rng):
         return World(30, 2, outcome="survival").sample(rng).assign(time=lambda t: -t.time)
 
-    with pytest.raises(InputError, match=r"In 20 drawn tables together.*negative"):
+    with pytest.raises(InputError, match=r"In a drawn table.*negative"):
         simulate(negative_times, Backward(), 20, rng=1)
+
+
+def test_a_table_that_cannot_be_read_spoils_no_other():
+    world, spoilt = World(40, 3, beta=[1], outcome="survival"), []
+
+    def sometimes_negative(rng):
+        table = world.sample(rng)
+        spoilt.append(table.x3[0] > 1.5)
+        return table.assign(time=-table.time) if spoilt[-1] else table
+
+    runs = simulate(sometimes_negative, Backward(), 60, rng=1)
+    clean = simulate(lambda rng: world.sample(rng), Backward(), 60, rng=1)
+    assert 0 < runs.n_failed < 60
+    assert runs.failures.index.tolist() == np.flatnonzero(spoilt).tolist()
+    assert runs.failures.str.contains("negative").all()
+    pd.testing.assert_frame_equal(runs.estimates, clean.estimates.drop(runs.failures.index))

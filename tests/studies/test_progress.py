@@ -1,5 +1,6 @@
 import pytest
 
+from helpers import Backward, World, select
 from helpers.studies import progress
 from helpers.studies.progress import finish
 
@@ -23,3 +24,10 @@ def test_only_long_work_shows_a_bar_of_its_own(monkeypatch, capsys, patience, di
     monkeypatch.setenv("TQDM_DISABLE", disable)
     finish(work(), None)
     assert ("4/10" in capsys.readouterr().err) == shown
+
+
+def test_select_reports_each_move_and_then_its_end():
+    heard, table = [], World(80, 6, beta=[2], outcome="binary").sample(1)
+    selection = select(table, "y", Backward(), progress=lambda *at: heard.append(at))
+    assert heard == [*((move, 7) for move in selection.steps.index), (7, 7)]
+    assert len(heard) > 3

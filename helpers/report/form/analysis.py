@@ -14,7 +14,7 @@ from helpers.report.form.columns import CANDIDATE, KEEP, LEAVE_OUT, ColumnsPart
 from helpers.report.form.rule import RulePart
 from helpers.report.form.source import SourcePart, uploaded
 from helpers.report.form.terms import TermsPart
-from helpers.studies.progress import Steps, steps_of
+from helpers.studies.progress import Steps, silent, steps_of
 from helpers.studies.selecting import select
 from helpers.wording import listed, quoted
 
@@ -56,7 +56,8 @@ class Analysis:
 
     def steps(self) -> Steps[Audit]:
         table = self.table.fillna(self.table[self.to_fill].mean())
-        return steps_of(audit)(select(table, self.outcome, self.rule, **self.roles), **self.options)
+        selection = select(table, self.outcome, self.rule, **self.roles, progress=silent)
+        return steps_of(audit)(selection, **self.options)
 
     @property
     def code(self) -> str:

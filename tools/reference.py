@@ -1,0 +1,88 @@
+"""Write docs/reference.md from the public names' help: `uv run python -m tools.reference`."""
+
+import inspect
+import re
+from pathlib import Path
+
+import helpers
+from helpers.report.audit import Audit
+from helpers.studies.bootstrap import Bootstrap
+from helpers.studies.noise import AgainstNoise
+from helpers.studies.selection import Selection
+from helpers.studies.simulation import Runs
+
+PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
+GROUPS = {
+    "Tables": "read_table load_diabetes load_hepatitis load_heart_failure",
+    "Selecting": "select InputError",
+    "Rules": "Backward Forward Stepwise Univariable Screen Gong Full",
+    "Simulating": "World simulate explore homework",
+    "Stability": "bootstrap forecast double_bootstrap optimism",
+    "Evidence": "claims selective_intervals selective_p_values against_noise audit",
+}
+RESULTS = {
+    "select": Selection,
+    "simulate": Runs,
+    "bootstrap": Bootstrap,
+    "against_noise": AgainstNoise,
+    "audit": Audit,
+}
+INTRODUCTION = """\
+# Reference
+
+Written by `uv run python -m tools.reference` from the help that `?` shows in a notebook. The tests
+run every example. Import each name from `helpers`. An argument that several names share is
+described where it first appears.
+"""
+
+
+def sections(thing: object) -> dict[str, str]:
+    """A docstring's parts by heading. The description's is empty."""
+    first, *rest = re.split(r"\n\n(\w+):\n", inspect.getdoc(thing))
+    return {"": first} | dict(zip(rest[::2], rest[1::2], strict=True))
+
+
+def entries(section: str) -> dict[str, str]:
+    """Each name in a section of arguments or attributes, and what it says of it."""
+    lines = re.sub(r"\n {8}", " ", section).splitlines()
+    return dict(line.strip().split(": ", 1) for line in lines)
+
+
+def _signature(thing: object) -> str:
+    bare = [
+        each.replace(annotation=each.empty) for each in inspect.signature(thing).parameters.values()
+    ]
+    return str(inspect.Signature(bare))
+
+
+def _entry(name: str, seen: set[tuple[str, str]]) -> list[str]:
+    thing = getattr(helpers, name)
+    parts = sections(thing)
+    said = [f"`{name}{_signature(thing)}`.", *parts[""].split()]
+    if name in RESULTS:
+        parts["Attributes"] = sections(RESULTS[name])["Attributes"]
+    elif "Returns" in parts:
+        first, *rest = parts["Returns"].split()
+        said += ["**Returns**", first[0].lower() + first[1:], *rest]
+    items = [each for each in entries(parts.get("Args", "")).items() if each not in seen]
+    seen.update(items)
+    bullets = [f"- `{argument}`: {text}" for argument, text in items]
+    if "Attributes" in parts:
+        bullets.append(f"- {'The result' if name in RESULTS else 'It'} has:")
+        bullets += [f"  - `{k}`: {text}" for k, text in entries(parts["Attributes"]).items()]
+    example = [line[4:] for line in parts["Example"].splitlines() if "from helpers" not in line]
+    blocks = [[f"### `{name}`"], [" ".join(said)], bullets, ["```pycon", *example, "```"]]
+    return ["\n".join(block) for block in blocks if block]
+
+
+def page() -> str:
+    blocks, seen = [INTRODUCTION.rstrip()], set()
+    for group, names in GROUPS.items():
+        blocks.append(f"## {group}")
+        for name in names.split():
+            blocks += _entry(name, seen)
+    return "\n\n".join(blocks) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), "utf-8")
