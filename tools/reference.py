@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import textwrap
 from pathlib import Path
 
 import helpers
@@ -70,9 +71,18 @@ def _entry(name: str, seen: set[tuple[str, str]]) -> list[str]:
     if "Attributes" in parts:
         bullets.append(f"- {'The result' if name in RESULTS else 'It'} has:")
         bullets += [f"  - `{k}`: {text}" for k, text in entries(parts["Attributes"]).items()]
-    example = [line[4:] for line in parts["Example"].splitlines() if "from helpers" not in line]
-    blocks = [[f"### `{name}`"], [" ".join(said)], bullets, ["```pycon", *example, "```"]]
+    blocks = [[f"### `{name}`"], [" ".join(said)], bullets]
     return ["\n".join(block) for block in blocks if block]
+
+
+def _examples(names: list[str]) -> str:
+    """As one session, in which a line that only sets up is needed once."""
+    lines: list[str] = []
+    for name in names:
+        for line in textwrap.dedent(sections(getattr(helpers, name))["Example"]).splitlines():
+            if "from helpers" not in line and not (" = " in line and line in lines):
+                lines.append(line)
+    return "\n".join(["### Examples", "", "```pycon", *lines, "```"])
 
 
 def page() -> str:
@@ -81,6 +91,7 @@ def page() -> str:
         blocks.append(f"## {group}")
         for name in names.split():
             blocks += _entry(name, seen)
+        blocks.append(_examples(names.split()))
     return "\n\n".join(blocks) + "\n"
 
 

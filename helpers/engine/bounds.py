@@ -57,8 +57,7 @@ def outlook(
     size = doubt + 2 * shared + statistic
     ceiling = deviance - 2 * (doubt + pull) + 2 * (np.expm1(span) - span) / span**2 * size
     floor = np.where(np.maximum(reach, own_reach) <= 1, floor, 0)
-    doubt = np.where(own_reach <= 1, doubt, np.inf)
-    now = deviance - np.vecdot(gradient, own)[:, None]
+    now, doubt = deviance - doubt, np.where(own_reach <= 1, doubt, np.inf)
     return Outlook((beta + own)[:, None] + changes, statistic, floor, ceiling, now, doubt)
 
 

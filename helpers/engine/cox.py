@@ -1,8 +1,8 @@
 """Cox's partial likelihood with Efron's ties, for a batch of datasets.
 
 An outcome is one number: its size is the time, and its sign is negative if the row is censored.
-Each dataset's rows are sorted from the last time to the first, so that a sum over a risk set is a
-cumulative sum. A row that a resample holds twice is written out twice: the two are tied.
+Each dataset's rows are taken from the last time to the first, so that a sum over a risk set is a
+cumulative sum. A row that a resample holds twice is taken twice: the two are tied.
 """
 
 import numpy as np

@@ -37,18 +37,14 @@ class LikelihoodModels(Models):
         if len(rough := members[self._is_rough[members]]):
             columns = Columns.pack(self._in_columns(self.included[rough]))
             tried, known = columns.gather(self._beta[rough]), self.likelihood.zero_deviance[rough]
-            beta, self._deviance[rough], self._is_rough[rough] = self.likelihood.minimise(
-                Race.alone(rough),
-                self._is_rough[rough],
-                columns,
-                tried,
-                0 * tried,
-                known,
-                to_the_end,
+            beta, self._deviance[rough], _ = self.likelihood.minimise(
+                Race.alone(rough), True, columns, tried, 0 * tried, known, to_the_end
             )
+            self._is_rough[rough] = False
             self._beta[rough] = columns.scatter(beta, self._beta.shape[1])
 
     def coefficients(self) -> np.ndarray:
+        """A separated fit must run on, until the rows that it separates are plain to see."""
         self._is_rough |= self.perfect & ~self._ran_to_the_end
         self._settle(np.arange(len(self.n)), to_the_end=True)
         self._ran_to_the_end[:] = True
@@ -126,25 +122,37 @@ class LikelihoodModels(Models):
             race.floor[df == 0], race.too_high[df == 0] = 0, np.inf
         deviance, fits = floor, np.flatnonzero(race.is_alive)
         if len(fits):
-            wanted = self.included[owner[fits]] ^ (term[fits, None] == np.arange(self.terms.count))
-            columns, race = Columns.pack(self._in_columns(wanted)), race.among(fits)
-            first = columns.gather(
-                looked.take(parent[fits]).scatter(first[fits], self._beta.shape[1])
-            )
-            order = np.argsort((sign * statistic)[fits])
-            leads = np.isin(fits, fits[order[np.unique(race.rivals[order], return_index=True)[1]]])
-            # If the first step overshoots, retreat to the parent or, having lost a term, to zero.
-            start = columns.gather(self._beta[race.owner]) * adding[fits, None]
+            race = race.among(fits)
+            first = looked.take(parent[fits]).scatter(first[fits], self._beta.shape[1])
             known = np.where(adding, now + doubt, self.likelihood.zero_deviance[owner])[fits]
-            beta, found, won = self.likelihood.minimise(race, leads, columns, first, start, known)
-            deviance[fits], self._trials = found, (columns, beta, found, won)
-            self._trial[race.owner, term[fits]] = np.arange(len(fits))
-            # Rivals can be compared without the model's own deviance, but unlike moves cannot.
+            found, won = self._fit(race, term[fits], first, known, (sign * statistic)[fits])
+            deviance[fits] = found
+            # Rivals can be compared without the model's own deviance. A close call needs it.
             is_close = (race.low_enough <= found) & (found <= race.too_high)
-            needs_own = is_close | adding[fits] | (len(self.terms.wide) > 0)
+            needs_own = is_close | (found < (now + doubt)[fits]) | (len(self.terms.wide) > 0)
             self._settle(np.unique(race.owner[needs_own & ~np.isin(race.owner, race.owner[won])]))
         now = np.where(self._is_rough[owner], now, self._deviance[owner])
         return np.maximum(sign * (deviance - now), 0)
+
+    def _fit(
+        self, race: Race, term: np.ndarray, first: np.ndarray, known: np.ndarray, rise: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Fit these moves, from their `first` steps. The least predicted `rise` leads its rivals.
+
+        A first step that overshoots retreats to the model or, having lost a term, to zero. `known`
+        is the deviance there. Returns the new deviances, and the fits that won while still rough.
+        """
+        fits, order = np.arange(len(term)), np.argsort(rise)
+        wanted = self.included[race.owner]
+        adding = wanted[fits, term] = ~wanted[fits, term]
+        columns = Columns.pack(self._in_columns(wanted))
+        leads = np.isin(fits, order[np.unique(race.rivals[order], return_index=True)[1]])
+        retreat = columns.gather(self._beta[race.owner]) * adding[:, None]
+        beta, deviance, won = self.likelihood.minimise(
+            race, leads, columns, columns.gather(first), retreat, known
+        )
+        self._trials, self._trial[race.owner, term] = (columns, beta, deviance, won), fits
+        return deviance, won
 
     def tie_break(self, members: np.ndarray, movable: np.ndarray) -> np.ndarray:
         """Models that separate the outcome tie in likelihood, but not in least squares."""

@@ -133,7 +133,7 @@ class Likelihood(ABC):
     def minimise(
         self,
         race: Race,
-        leads: np.ndarray,
+        leads: np.ndarray | bool,
         columns: Columns,
         tried: np.ndarray,
         beta: np.ndarray,

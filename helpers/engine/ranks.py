@@ -1,4 +1,4 @@
-"""Counts of pairs of rows that predictions put in the right order, for a batch, in n log n time."""
+"""Ties, ranks, and the pairs of rows that predictions put in order: for a batch, in n log n."""
 
 import numpy as np
 
