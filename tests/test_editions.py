@@ -90,6 +90,7 @@ def test_the_tolerance_lets_a_fresh_simulation_pass(monkeypatch):
     assert table["within"].max() < 0.045
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", SAVED)
 def test_a_learners_saved_copy_still_runs(name):
     cells = list(map(nbformat.v4.new_code_cell, SAVED[name]))

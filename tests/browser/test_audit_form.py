@@ -1,9 +1,12 @@
 import nbformat
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from helpers import World
 from tests.browser.person import WAIT, open_cells, press, type_into
+
+pytestmark = pytest.mark.long
 
 LESSON = "09_audit_your_own_data.ipynb"
 NAMES = ["<b>x</b>", "cost $ (US$)", "_dose"]

@@ -12,6 +12,8 @@ from tools.book.frames import as_in_its_lesson, go_to
 from tools.book.prompts import PROMPTS, follow
 from tools.lab import serve, start_chromium
 
+pytestmark = pytest.mark.long
+
 LESSONS = {
     "PValues": "notebooks/01_p_values_under_the_null.html",
     "estimates_of_x": "notebooks/11_choosing_what_to_adjust_for.html",

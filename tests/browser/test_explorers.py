@@ -1,8 +1,11 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.person import WAIT, open_cells, run_all, type_into
+
+pytestmark = pytest.mark.long
 
 LESSON = "01_p_values_under_the_null.ipynb"
 

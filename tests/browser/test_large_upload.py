@@ -1,7 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from helpers import World
 from tests.browser.person import WAIT, open_cells
+
+pytestmark = pytest.mark.long
 
 
 def test_an_upload_over_jupyters_usual_limit_arrives(lab, tmp_path):

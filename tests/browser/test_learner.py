@@ -2,9 +2,12 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.person import run_all, type_into, until_idle
+
+pytestmark = pytest.mark.long
 
 LESSON = "learner/02_backward_elimination.ipynb"
 

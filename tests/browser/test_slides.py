@@ -6,6 +6,8 @@ from playwright.sync_api import expect
 from tests.browser.person import press, run_all, until_idle
 from tools.lab import NOTEBOOKS
 
+pytestmark = pytest.mark.long
+
 # With every answer unfolded: how many pixels are off the screen, or hidden behind a scroll bar?
 HIDDEN = """cells => {
     const frame = cells[0].closest(".jp-WindowedPanel-outer");

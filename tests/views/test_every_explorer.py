@@ -1,20 +1,30 @@
 """nbval never moves a slider, so these tests do."""
 
+import sys
 from itertools import combinations
 
 import pytest
 from matplotlib.text import Text
 
 from helpers import InputError
+from helpers.views import explorer as mechanism
 from tools.explorers import all_explorers, corners
 
 each_explorer = pytest.mark.parametrize("kind", all_explorers(), ids=lambda kind: kind.__name__)
 
 
+@pytest.fixture(autouse=True)
+def few_replicates(kind, monkeypatch):
+    """Layout needs neither thousands of studies nor a sharp picture."""
+    monkeypatch.setattr(mechanism, "SHARP", 1)
+    monkeypatch.setattr(sys.modules[kind.__module__], "N_STUDIES", 200, raising=False)
+    if issubclass(kind, mechanism.Refining):
+        monkeypatch.setattr(kind, "total", 2 * kind.first)
+
+
 def layout_faults(figure):
     """Text that leaves the figure or runs into other text, and text too small to project."""
     hidden, renderer = set(), figure.canvas.get_renderer()
-    figure.draw(renderer)  # its ticks were last placed for the sharp picture
     for axes in figure.axes:
         for axis in (axes.xaxis, axes.yaxis):
             drawn = axis._update_ticks() if axes.axison and axis.get_visible() else []

@@ -12,6 +12,7 @@ SECTIONS = {
     "explorers": sliders.explorers,
     "lessons": sliders.lessons,
     "functions": survey.functions,
+    "audits": survey.audits,
     "growth": survey.growth,
     "reading": survey.reading,
     "imports": survey.imports,

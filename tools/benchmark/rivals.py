@@ -6,28 +6,31 @@ import tempfile
 import warnings
 from collections.abc import Callable
 from functools import partial
+from io import StringIO
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import statsmodels.api as sm
 
-from helpers import (
-    Backward,
-    Forward,
-    Gong,
-    World,
-    bootstrap,
-    double_bootstrap,
-    load_hepatitis,
-    select,
-    simulate,
-)
+import helpers
+from helpers import Backward, Forward, Gong, World, bootstrap, optimism, select, simulate
 from helpers.engine.rule import Rule
 from tools.benchmark import loops
+from tools.benchmark.survey import selected
 from tools.benchmark.timing import race, race_header, seconds
 
 DALLAL = World.dallal().sample(rng=1)
-HEPATITIS = load_hepatitis().fillna(load_hepatitis().mean())
+HEPATITIS = (
+    helpers.load_hepatitis().pipe(lambda t: t.fillna(t.mean())).rename(columns={"died": "y"})
+)
+HEART = helpers.load_heart_failure().rename(columns={"died": "y", "days": "time"})
+PBC = """d <- na.omit(survival::pbc[-1]); d$y <- as.integer(d$status == 2); d$status <- NULL
+write.csv(d, row.names = FALSE)"""
+
+
+def clinical(n: int, p: int, outcome: str) -> pd.DataFrame:
+    return World(n, p, 0.25, [0.7, -0.5, 0.3, 0.2], outcome=outcome).sample(rng=5)
 
 
 def our_simulation(n: int, p: int) -> float:
@@ -35,8 +38,8 @@ def our_simulation(n: int, p: int) -> float:
     return seconds(lambda: simulate(World(n, p), Backward(), runs, rng=1).p_values) / runs
 
 
-def our_bootstrap(table: pd.DataFrame, rule: Rule, count: int) -> float:
-    selection = select(table, table.columns[0], rule)
+def our_bootstrap(table: pd.DataFrame, rule: Rule, count: int = 1000) -> float:
+    selection = selected(table, rule)
     return seconds(lambda: bootstrap(selection, count, rng=1).inclusion) / count
 
 
@@ -49,12 +52,12 @@ def loop_simulation(n: int, p: int, count: int = 30) -> float:
     return seconds(work) / count
 
 
-def loop_bootstrap(table: pd.DataFrame, rule: Callable, count: int = 30) -> float:
-    values = table.to_numpy(float)
+def loop_bootstrap(table: pd.DataFrame, rule: Callable, count: int = 15) -> float:
+    x, y = table.drop(columns="y").to_numpy(float), table["y"].to_numpy(float)
 
     def work() -> None:
-        for rows in np.random.default_rng(1).integers(len(values), size=(count, len(values))):
-            rule(values[rows, 1:], values[rows, 0])
+        for rows in np.random.default_rng(1).integers(len(y), size=(count, len(y))):
+            rule(x[rows], y[rows])
 
     with warnings.catch_warnings(action="ignore"):
         return seconds(work) / count
@@ -62,43 +65,61 @@ def loop_bootstrap(table: pd.DataFrame, rule: Callable, count: int = 30) -> floa
 
 def against_statsmodels() -> None:
     race_header()
-    versus = partial(race, rival="statsmodels loop")
-    for n, p, target in [(1000, 2, 100), (100, 10, 100), (1000, 20, 100), (100, 50, 40)]:
-        work = f"`simulate`, backward, ({n}, {p})"
-        versus(work, theirs=loop_simulation(n, p), ours=our_simulation(n, p), target=target)
-    forward, ours = loop_bootstrap(DALLAL, loops.forward), our_bootstrap(DALLAL, Forward(), 1000)
-    versus("`bootstrap`, forward, Dallal's design", theirs=forward, ours=ours, target=300)
-    theirs, ours = loop_bootstrap(HEPATITIS, loops.gong), our_bootstrap(HEPATITIS, Gong(), 500)
-    versus("`bootstrap`, Gong's rule, hepatitis", theirs=theirs, ours=ours, target=40)
+    versus = partial(race, rival="a loop")
+    for n, p in (100, 10), (100, 50):
+        work = f"`simulate`, backward, {n} × {p}"
+        versus(work, theirs=loop_simulation(n, p), ours=our_simulation(n, p))
+    theirs, ours = loop_bootstrap(DALLAL, loops.forward), our_bootstrap(DALLAL, Forward())
+    versus("`bootstrap`, forward, 100 × 10", theirs=theirs, ours=ours)
+    theirs, ours = loop_bootstrap(HEPATITIS, loops.gong), our_bootstrap(HEPATITIS, Gong())
+    versus("`bootstrap`, Gong's rule, hepatitis", theirs=theirs, ours=ours)
 
-    selection = select(DALLAL, "y", Forward())
-    ours = seconds(lambda: double_bootstrap(selection, rng=1))
-    race("one `double_bootstrap`, Dallal's design", "100 loop selections", 100 * forward, ours, 1)
-
-    table = World(250, 13, rho=0.5, beta=[0.8, 0.4, 0.3, 0.2]).sample(rng=1)
+    table = clinical(250, 13, "continuous")
     theirs = seconds(lambda: loops.backward(table.drop(columns="y").to_numpy(), table.y.to_numpy()))
-    ours = seconds(lambda: select(table, "y", Backward()).selected)
-    versus("one `select`, backward, 250 x 13", theirs=theirs, ours=ours, target=2)
+    ours = seconds(lambda: select(table, "y", Backward()))
+    versus("One `select`, backward, 250 × 13", theirs=theirs, ours=ours)
+
+    table = clinical(2000, 300, "binary")
+    x = sm.add_constant(table.drop(columns="y"))
+    theirs = seconds(lambda: sm.Logit(table.y, x).fit(disp=False))
+    ours = seconds(lambda: select(table, "y", Backward()), budget=6)
+    race("One `select`, logistic backward, 2,000 × 300", "one fit of the full model", theirs, ours)
 
 
-def in_r(*arguments: object) -> float:
-    command = ["Rscript", Path(__file__).with_suffix(".R"), *map(str, arguments)]
-    return float(subprocess.run(command, check=True, capture_output=True, text=True).stdout)
+def rscript(*arguments: object) -> str:
+    command = ["Rscript", *map(str, arguments)]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+def in_r(job: str, count: int, table: pd.DataFrame) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        table.to_csv(path := Path(folder) / "table.csv", index=False)
+        return float(rscript(Path(__file__).with_suffix(".R"), job, count, path))
 
 
 def against_r() -> None:
     if shutil.which("Rscript") is None:
-        print("\nNo R here. Debian's r-base-core and r-cran-leaps provide the rival.")
+        print("\nNo R here. Debian's r-cran-leaps and r-cran-rms provide the rivals.")
         return
     race_header()
-    for n, p, target in [(100, 10, 30), (1000, 20, 30), (100, 50, 3)]:
-        theirs, ours = in_r("simulate", 1000, n, p), our_simulation(n, p)
-        race(f"`simulate`, backward, ({n}, {p})", "`regsubsets`", theirs, ours, target)
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "table.csv"
-        DALLAL.to_csv(path, index=False)
-        theirs, ours = in_r("linear", 2000, path), our_bootstrap(DALLAL, Forward(), 1000)
-        race("`bootstrap`, forward, Dallal's design", "`regsubsets`", theirs, ours, 50)
-        HEPATITIS.to_csv(path, index=False)
-        theirs, ours = in_r("logistic", 20, path), our_bootstrap(HEPATITIS, Forward(), 1000)
-        race("`bootstrap`, logistic forward, hepatitis", "`step` with `glm`", theirs, ours, 60)
+    for n, p in (100, 10), (250, 14), (1000, 20), (100, 50):
+        theirs, ours = in_r("simulate", 1000, World(n, p).sample()), our_simulation(n, p)
+        race(f"`simulate`, backward, {n:,} × {p}", "`regsubsets`", theirs, ours)
+    for n, p in (100, 10), (250, 14), (1000, 20):
+        table = World.dallal(n, p).sample(rng=1)
+        theirs, ours = in_r("linear", 1000, table), our_bootstrap(table, Forward())
+        race(f"`bootstrap`, forward, {n:,} × {p}", "`regsubsets`", theirs, ours)
+    theirs, ours = in_r("logistic", 20, HEPATITIS), our_bootstrap(HEPATITIS, Forward())
+    race("`bootstrap`, logistic forward, hepatitis", "`step`, `glm`", theirs, ours)
+    pbc = pd.read_csv(StringIO(rscript("-e", PBC.replace("\n", "; "))))
+    theirs, ours = in_r("cox", 5, pbc), our_bootstrap(pbc, Backward(criterion="aic"))
+    race("`bootstrap`, Cox backward by AIC, pbc", "`step`, `coxph`", theirs, ours)
+    for outcome, heart in ("binary", HEART.drop(columns="time")), ("survival", HEART):
+        sizes = (200, 8), (450, 14), (1000, 8), (1000, 20)
+        tables = {f"{n:,} × {p}": clinical(n, p, outcome) for n, p in sizes}
+        for name, table in (tables | {"heart failure": heart}).items():
+            selection, theirs = selected(table, Backward()), in_r("validate", 100, table)
+            ours = seconds(partial(optimism, selection, 1, 500)) / 500
+            race(
+                f"`optimism`, {selection.family.name} backward, {name}", "`validate`", theirs, ours
+            )

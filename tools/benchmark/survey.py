@@ -94,16 +94,21 @@ def growth() -> None:
             table(n, 50, factors=2).round(4).to_csv(path := Path(folder) / "table.csv", index=False)
             report("`read_table`, 51 columns", f"{n:,} rows", partial(helpers.read_table, path))
 
-    def page(selection: object) -> str:
-        return helpers.audit(selection, rng=1, progress=silent)._repr_html_()
 
-    hepatitis = helpers.load_hepatitis().fillna(helpers.load_hepatitis().mean())
-    for times in (1, 10):
-        selection = select(table(250 * times, 13), "y", Backward())
-        report("`audit`, linear, 13 columns", f"{250 * times:,} rows", partial(page, selection))
-    for times in (1, 10):
-        selection = select(pd.concat([hepatitis] * times), "died", Forward())
-        report("`audit`, hepatitis, forward", f"{155 * times:,} rows", partial(page, selection))
+def audits() -> None:
+    def page(selection: Selection) -> str:
+        return helpers.audit(selection, 1, "full", progress=silent).html()
+
+    hepatitis = helpers.load_hepatitis().pipe(lambda table: table.fillna(table.mean()))
+    heart = helpers.load_heart_failure()
+    header("`audit` at full effort, with its page", "Time")
+    for name, selection in [
+        ("diabetes", select(helpers.load_diabetes(), "y", Backward())),
+        ("hepatitis", select(hepatitis, "died", Forward())),
+        ("hepatitis", select(hepatitis, "died", Backward())),
+        ("heart failure, Cox", select(heart, "died", Backward(), time="days")),
+    ]:
+        row(f"{name}, `{selection.rule!r}`", shown(seconds(partial(page, selection), 3)))
 
 
 def reading() -> None:

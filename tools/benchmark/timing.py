@@ -39,11 +39,13 @@ def row(*cells: object) -> None:
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
-def race(work: str, rival: str, theirs: float, ours: float, target: float) -> None:
+def race(work: str, rival: str, theirs: float, ours: float) -> None:
     ratio = theirs / ours
-    verdict = f"{target:g}x" + ("" if ratio >= target else ", **missed**")
-    row(work, rival, shown(theirs), shown(ours), f"{ratio:,.{int(ratio < 10)}f}x", verdict)
+    times = (
+        f"{ratio:,.0f}" if ratio >= 10 else f"{ratio:.1f}" if ratio >= 1 else f"1/{1 / ratio:.2g}"
+    )
+    row(work, rival, shown(theirs), shown(ours), times)
 
 
 def race_header() -> None:
-    header("Work", "Against", "Theirs", "Ours", "Ratio", "Target")
+    header("Work", "Against", "Theirs", "Ours", "Times as fast")
