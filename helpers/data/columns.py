@@ -184,13 +184,9 @@ def _cells(name: Hashable, series: pd.Series, missing: frozenset[str]) -> np.nda
         raise InputError(
             f'"{name}" holds lists or the like, not one value to a cell. Leave it out.'
         ) from None
-    cells = np.full(len(distinct) + 1, np.nan, dtype=object)
-    for at, cell in enumerate(distinct.tolist()):
-        if not isinstance(cell, str):
-            cells[at] = cell
-        elif cell.strip() not in missing:
-            cells[at] = cell.strip()
-    return cells[positions]
+    cells = [cell.strip() if isinstance(cell, str) else cell for cell in distinct.tolist()]
+    cells = [np.nan if cell in missing else cell for cell in cells]
+    return np.array([*cells, np.nan], dtype=object)[positions]
 
 
 def _hardly_repeats(filled: np.ndarray) -> bool:
