@@ -28,8 +28,10 @@ def build_design(
     variables = _usable(read, kept, notes)
     notes += [note for column in variables for note in column.notes]
     family.check_gaps(outcomes, variables)
-    complete = _complete_rows([*outcomes, *variables] if drop_incomplete else outcomes, notes)
+    needed = [*outcomes, *variables] if drop_incomplete else outcomes
+    complete = filled_in_all(needed)
     if not complete.all():
+        notes.append(_note_on_gaps(needed, complete))
         where, table = " on the complete rows", table[complete]
         outcomes = [column.on(complete) for column in outcomes]
         family.check(outcomes, where)
@@ -96,12 +98,9 @@ def _usable(
     return usable
 
 
-def _complete_rows(columns: list[Column], notes: list[str]) -> np.ndarray:
-    missing = np.array([np.isnan(column.values) for column in columns])
-    complete = np.asarray(~missing.any(axis=0))
-    if complete.all():
-        return complete
-    counts = missing.sum(axis=1)
+def _note_on_gaps(columns: list[Column], complete: np.ndarray) -> str:
+    """Which columns cost the incomplete rows. Refuses if too few rows are left."""
+    counts = np.array([np.isnan(column.values).sum() for column in columns])
     costly = sorted(np.flatnonzero(counts), key=lambda j: (-counts[j], str(columns[j].name)))
     causes = ", ".join(f"{quoted([columns[j].name])} ({counts[j]:,})" for j in costly)
     if complete.sum() < MIN_ROWS:
@@ -109,11 +108,10 @@ def _complete_rows(columns: list[Column], notes: list[str]) -> np.ndarray:
             f"Too few rows are complete: {complete.sum()} of {len(complete):,}. Values are "
             f"missing in {causes}. Leave out the columns with the most gaps, or fill them in."
         )
-    notes.append(
+    return (
         f"Dropped {(~complete).sum():,} of {len(complete):,} rows as incomplete. "
         f"Values were missing in {causes}."
     )
-    return complete
 
 
 def centres_and_scales(values: np.ndarray) -> np.ndarray:
