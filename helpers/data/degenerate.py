@@ -20,23 +20,22 @@ OFF_CENTRE = 10  # ranges from zero; the powers of such a number are nearly stra
 
 
 def check_separating_columns(columns: list[Column], outcome: Hashable, y: np.ndarray) -> None:
-    separating, is_event = [], y == 1
-    for column in columns:
-        filled = ~np.isnan(column.values)
-        events, others = column.values[is_event & filled], column.values[~is_event & filled]
-        if not len(events) or not len(others):
-            continue
-        if column.levels is None:
-            splits = events.min() > others.max() or events.max() < others.min()
-        else:
-            splits = not np.isin(events, others).any()
-        if splits:
-            separating.append(column.name)
+    separating = [column.name for column in columns if _separates(column, y == 1)]
     if separating:
         raise InputError(
             f"The outcome {quoted([outcome])} is completely separated by {quoted(separating)}, so "
             "no finite estimate exists. Such a column often restates the outcome: leave it out."
         )
+
+
+def _separates(column: Column, is_event: np.ndarray) -> bool:
+    filled = ~np.isnan(column.values)
+    events, others = column.values[is_event & filled], column.values[~is_event & filled]
+    if not len(events) or not len(others):
+        return False
+    if column.levels is None:
+        return events.min() > others.max() or events.max() < others.min()
+    return not np.isin(events, others).any()
 
 
 def check_seen_in_both_classes(columns: list[Column], y: Column, event: str) -> None:
