@@ -10,11 +10,11 @@ import pandas as pd
 
 from helpers.data.columns import Column, Declared, read_like
 from helpers.data.formula import Derived, Formula, Term
-from helpers.data.identifiers import repeated_identifier
+from helpers.data.identifiers import check_one_row_each
 from helpers.data.names import check_names, known_names, name_index
 from helpers.data.origin import Origin
 from helpers.data.outcome import Outcome
-from helpers.errors import InputError, WayOut
+from helpers.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -135,22 +135,11 @@ class Design:
 
     def check_independent_rows(self) -> None:
         """Refuse repeated measures, even if their identifier is no candidate."""
-        declared, factors = self.declared, self.references
+        declared = self.declared
         vouched = {*(column.name for column in self.outcomes), *declared.as_is}
         vouched |= {k for k, c in self.variables.items() if c.literal or k in declared.categorical}
         table = self.table.reset_index(drop=True)
-        if found := repeated_identifier(table, [k for k in table if k not in vouched], factors):
-            raise InputError(
-                f'"{found[0]}" looks like an identifier, and it repeats: {found[1]:,} values '
-                f"share {self.n:,} rows. The audit needs independent rows, and would back noise. "
-                "Give each subject one row, such as their mean, or use a mixed model instead.",
-                WayOut(
-                    "If the rows are independent, then with it left out of the candidates",
-                    "select",
-                    "as_is",
-                    [found[0]],
-                ),
-            )
+        check_one_row_each(table, [k for k in table if k not in vouched], self.references)
 
 
 def variables_of(terms: Iterable[Term]) -> list[Hashable]:

@@ -1,13 +1,14 @@
 """Columns that say who a row is about, and not what was measured."""
 
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
 
 import numpy as np
 import pandas as pd
 
 from helpers.data.cells import spread_sample
 from helpers.data.numerals import MANY
+from helpers.errors import InputError, WayOut
 
 _PERSON = (
     r"subj(?:ect)?|pat(?:ient)?|participant|respondent|person|individual|animal|proband"
@@ -62,14 +63,14 @@ def is_identifier(name: Hashable, filled: np.ndarray) -> bool:
     return bool((counts_rows or expected_ties > 10) and (filled % 1 == 0).all())
 
 
-def repeated_identifier(
-    table: pd.DataFrame, suspects: Iterable[Hashable], factors: Iterable[Hashable]
-) -> tuple[Hashable, int] | None:
-    """A column that shows some rows to be about the same subject, and its number of subjects.
+def check_one_row_each(
+    table: pd.DataFrame, suspects: Iterable[Hashable], factors: Collection[Hashable]
+) -> None:
+    """Refuse a column that shows some rows to be about the same subject.
 
     `factors` are in the model as categories, so labels such as "Site 12" do not count against them.
     """
-    found, factors = [], set(factors)
+    found = []
     for name in suspects:
         filled = table[name].dropna()
         if filled.dtype.kind not in "fiuO" or not _could_label(filled.to_numpy()):
@@ -82,10 +83,19 @@ def repeated_identifier(
         is_serial = is_text and name not in factors and _are_serial(labels)
         if is_named or is_serial or _groups_share_values(table.loc[filled.index], name, groups):
             found.append((is_named, len(labels), name))
-    if not found:
-        return None
-    _, n_subjects, name = max(found, key=lambda each: each[:2])
-    return name, n_subjects
+    if found:
+        _, n_subjects, name = max(found, key=lambda each: each[:2])
+        raise InputError(
+            f'"{name}" looks like an identifier, and it repeats: {n_subjects:,} values '
+            f"share {len(table):,} rows. The audit needs independent rows, and would back noise. "
+            "Give each subject one row, such as their mean, or use a mixed model instead.",
+            WayOut(
+                "If the rows are independent, then with it left out of the candidates",
+                "select",
+                "as_is",
+                [name],
+            ),
+        )
 
 
 def _are_serial(labels: pd.Index) -> bool:
