@@ -64,9 +64,8 @@ def _numbers(
     stray = np.isnan(values)
     if not stray.any():
         return pd.Series(values, lines)
-    if stray.mean() > 0.5 or any(
-        numerals.unit
-    ):  # the others would lose the unit that they differ by
+    # Beside stray cells, the others would lose the unit that they differ by.
+    if stray.mean() > 0.5 or any(numerals.unit):
         return None
     return pd.Series(np.where(stray, numerals.cells, values), lines)
 

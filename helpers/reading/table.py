@@ -6,6 +6,7 @@ from dataclasses import asdict
 import pandas as pd
 
 from helpers.data.cells import as_text
+from helpers.data.names import as_list
 from helpers.data.origin import KEY, Origin
 from helpers.data.tabulate import tabulate
 from helpers.errors import InputError, check_count
@@ -55,8 +56,7 @@ def read_table(
     content, name = content_and_name(source)
     origin = Origin(name, decimal=decimal)
     if missing is not None:
-        is_several = isinstance(missing, Iterable) and not isinstance(missing, str)
-        origin.missing = list(map(as_text, missing if is_several else [missing]))  # type: ignore[arg-type]
+        origin.missing = list(map(as_text, as_list(missing)))
     if content.startswith(SIGNATURES):
         cells = read_workbook(content, sheet, header, origin)
     elif sheet is not None:

@@ -138,8 +138,9 @@ def _squared(layout: Layout, lines: list[int], widths: list[int], separator: str
         names = ["", *names]  # R's write.table has no header cell over the row names.
     if any(names[width:]) or len(names) == 1:
         width = len(names)
-    other = WayOut("If another separator is meant", "read_table", "separator", ";")
-    other = other._replace(value=",") if separator == ";" else other
+    other = WayOut(
+        "If another separator is meant", "read_table", "separator", "," if separator == ";" else ";"
+    )
     for line, n_cells in zip(lines, widths, strict=True):
         if n_cells != width:
             raise InputError(
