@@ -15,7 +15,7 @@ from helpers.report.templating import fixed, render
 from helpers.studies.simulation import simulate
 from helpers.views.explorer import N_STUDIES
 from helpers.views.figures import publish, sharp_png
-from helpers.views.page import panel, row, text
+from helpers.views.page import button, panel, row, text
 from helpers.wording import percent
 
 NO_CLAIM = ()
@@ -27,7 +27,9 @@ class Lab:
     def __init__(self, seed: int = 1) -> None:
         check_count("The seed", seed, least=0)
         self.seed = control(widgets.BoundedIntText, "Your seed", value=seed, max=max(seed, 10**9))
-        self.button = widgets.Button(description="Reveal the truth", button_style="primary")
+        self.button = button(
+            "Reveal the truth", lambda: self._guarded(self.reveal), button_style="primary"
+        )
         self.evidence, self.truth, self.choices = widgets.HTML(), widgets.HTML(), row()
         ask = (
             f"What do you claim? Naming a real predictor earns {RIGHT}, and saying "
@@ -38,7 +40,6 @@ class Lab:
         )
         self.deal()
         self.seed.observe(lambda _: self._guarded(self.deal), names="value")
-        self.button.on_click(lambda _: self._guarded(self.reveal))
 
     def _guarded(self, action: Callable[[], None]) -> None:
         try:

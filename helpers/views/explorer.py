@@ -19,7 +19,7 @@ from helpers.errors import InputError
 from helpers.views.background import Background
 from helpers.views.controls import Slider
 from helpers.views.figures import new_figure, publish
-from helpers.views.page import panel, row, status, text
+from helpers.views.page import button, panel, row, status, text
 from helpers.views.picture import Painter, as_png, runs_off_the_axes
 from helpers.views.style import HEIGHT
 
@@ -173,10 +173,8 @@ class Explorer(ABC):
         self.widgets = {name: c.widget(self.start[name]) for name, c in self.controls.items()}
         for widget in self.widgets.values():
             widget.observe(self._moved, names="value")
-        self.buttons = {}
-        for label, action in {"New data": self.new_data, "Reset": self.reset}.items():
-            self.buttons[label] = widgets.Button(description=label)
-            self.buttons[label].on_click(lambda _, action=action: action())
+        actions = {"New data": self.new_data, "Reset": self.reset}
+        self.buttons = {label: button(label, action) for label, action in actions.items()}
         self.picture = widgets.Image(format="png")
         self.message, self.count = status(), widgets.HTML()
         controls = row(*self.widgets.values(), widgets.HBox([*self.buttons.values(), self.count]))

@@ -1,5 +1,6 @@
 """What every panel of widgets needs on the page: safe text, and its own keys."""
 
+from collections.abc import Callable
 from html import escape
 from pathlib import Path
 
@@ -27,9 +28,15 @@ def panel(*children: widgets.Widget) -> widgets.VBox:
     return widgets.VBox([*children, hidden]).add_class("stepwise-panel")
 
 
-def status(**traits: object) -> widgets.HTML:
+def status() -> widgets.HTML:
     """Text whose changes a screen reader announces."""
-    return widgets.HTML(**traits).add_class("stepwise-status")
+    return widgets.HTML().add_class("stepwise-status")
+
+
+def button(label: str, action: Callable[[], object], **traits: object) -> widgets.Button:
+    widget = widgets.Button(description=label, **traits)
+    widget.on_click(lambda _: action())
+    return widget
 
 
 def row(*children: widgets.Widget) -> widgets.HBox:

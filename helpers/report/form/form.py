@@ -19,7 +19,7 @@ from helpers.report.page import brief
 from helpers.studies.progress import watched
 from helpers.views.background import Background
 from helpers.views.figures import publish, sharp_png, subplots
-from helpers.views.page import panel, row, status, text
+from helpers.views.page import button, panel, row, status, text
 from helpers.views.style import HONEST
 
 STEPS = {
@@ -42,11 +42,9 @@ class AuditForm:
         self.source = SourcePart(self._table_changed)
         self.columns, self.rule = ColumnsPart(self._columns_changed), RulePart(self._withdraw)
         self.terms = TermsPart(self._withdraw)
-        self.run = widgets.Button(description="Run", button_style="primary")
-        self.stop = widgets.Button(description="Stop", disabled=True)
+        self.run = button("Run", self._start, button_style="primary")
+        self.stop = button("Stop", lambda: self._end(text("Stopped.")), disabled=True)
         self.bar, self.message, self.result = widgets.FloatProgress(max=1), status(), widgets.HTML()
-        self.run.on_click(lambda _: self._start())
-        self.stop.on_click(lambda _: self._end(text("Stopped.")))
         self.view = panel(
             *(part.view for part in (self.source, self.columns, self.terms, self.rule)),
             row(self.run, self.stop, self.bar),

@@ -1,13 +1,14 @@
 """Part of step 2 of the form: curves and interactions, by menus. Nothing typed is evaluated."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import ipywidgets as widgets
 
 from helpers.data.formula import in_backticks
 from helpers.report.form.parts import GUESS, Part, menu, offer, show_if
-from helpers.views.page import row, status, text
+from helpers.views.page import button, row, status, text
 from helpers.wording import listed
 
 SHAPES = {
@@ -32,10 +33,10 @@ class TermsPart(Part):
             "Add the interaction": self._add_pair,
             "Remove all": self._clear,
         }
-        self.buttons = {}
-        for label, action in actions.items():
-            self.buttons[label] = widgets.Button(description=label, layout={"width": "180px"})
-            self.buttons[label].on_click(lambda _, action=action: self._do(action))
+        self.buttons = {
+            label: button(label, partial(self._do, action), layout={"width": "180px"})
+            for label, action in actions.items()
+        }
         add_curve, add_pair, clear = self.buttons.values()
         menus = [
             row(self.curved, self.shape, add_curve),
