@@ -1,14 +1,10 @@
 """Step 4 of the form: what its settings come to, as an audit and as code that repeats it."""
 
 import re
-from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from helpers.engine.rule import Rule
 from helpers.report.audit import Audit, audit
 from helpers.report.form.columns import CANDIDATE, KEEP, LEAVE_OUT, ColumnsPart
 from helpers.report.form.rule import RulePart
@@ -19,40 +15,32 @@ from helpers.studies.selecting import select
 from helpers.wording import listed, quoted
 
 
-@dataclass(frozen=True)
 class Analysis:
-    source: Any
-    reading: dict[str, Any]
-    table: pd.DataFrame
-    to_fill: list[str]
-    outcome: str
-    rule: Rule
-    roles: dict[str, Any]
-    options: dict[str, Any]
+    """The settings as they stood when Run was pressed."""
 
-    @classmethod
-    def of(
-        cls, source: SourcePart, columns: ColumnsPart, terms: TermsPart, rule: RulePart
-    ) -> "Analysis":
-        table, roles, notes = columns.table, columns.arguments, []
+    def __init__(
+        self, source: SourcePart, columns: ColumnsPart, terms: TermsPart, rule: RulePart
+    ) -> None:
+        self.source: Any = source.source
+        self.reading = source.options
+        self.table = table = columns.table
+        self.outcome: str = columns.outcome.value
+        roles, notes = columns.arguments, []
         used = {*columns.used_as(CANDIDATE), *columns.used_as(KEEP)}
         numeric = table.select_dtypes("number", "timedelta").columns
         numeric = [k for k in numeric if k in used and k not in roles.get("categorical", ())]
-        to_fill = [name for name in numeric if columns.fill.value and table[name].hasnans]
+        self.to_fill = [name for name in numeric if columns.fill.value and table[name].hasnans]
         if "candidates" in roles and (left_out := columns.used_as(LEAVE_OUT)):
             notes.append(f"The candidates did not include {quoted(left_out)}.")
-        if to_fill:
-            counts = listed(f'"{name}" ({table[name].isna().sum():,})' for name in to_fill)
+        if self.to_fill:
+            counts = listed(f'"{name}" ({table[name].isna().sum():,})' for name in self.to_fill)
             notes.append(
                 f"Missing values were filled in with the column's mean in {counts}. The audit "
                 "treats them as observed, which understates the uncertainty."
             )
-        roles = terms.written_into(roles)
-        options = rule.audit_options | ({"notes": notes} if notes else {})
-        outcome = columns.outcome.value
-        return cls(
-            source.source, source.options, table, to_fill, outcome, rule.rule, roles, options
-        )
+        self.roles = terms.written_into(roles)
+        self.rule = rule.rule
+        self.options = rule.audit_options | ({"notes": notes} if notes else {})
 
     def steps(self) -> Steps[Audit]:
         table = self.table.fillna(self.table[self.to_fill].mean())

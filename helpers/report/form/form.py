@@ -82,7 +82,7 @@ class AuditForm:
         try:
             if self.source.table is None:
                 raise InputError("There is no table yet: see step 1.")
-            analysis = Analysis.of(self.source, self.columns, self.terms, self.rule)
+            analysis = Analysis(self.source, self.columns, self.terms, self.rule)
             found = yield from watched(analysis.steps(), self._show_progress)
             self._end(text("Done."), found, _results(found, analysis.code))
         except Exception as error:
