@@ -65,12 +65,11 @@ class ColumnsPart(Part):
                 row(self.every, self.page, self.fill),
             ]
         )
-        self.watch(self.outcome, self._show)
-        self.watch(self.time, self._show)
-        self.watch(self.event, self._name_event)
-        self.watch(self.every, self._use_all)
-        self.watch(self.fill, lambda: None)
-        self.page.observe(self._turn_page, names="value")  # which changes no setting
+        self.watch(self.outcome, self.time, react=self._show)
+        self.watch(self.event, react=self._name_event)
+        self.watch(self.every, react=self._use_all)
+        self.watch(self.fill, react=lambda: None)
+        self.watch(self.page, react=self._show, is_setting=False)
         self.offer(None)
 
     def offer(self, table: pd.DataFrame | None, outcome: str | None = None) -> None:
@@ -100,9 +99,8 @@ class ColumnsPart(Part):
             "keep": keep,
             "event": self._named_event.get(outcome),
             "time": self.time.value,
+            **self._read_as(*self.table),
         }
-        for reading in filter(None, READINGS.values()):
-            chosen[reading] = [name for name in self.table if self.readings.get(name) == reading]
         overruled = any(
             self._use(name) not in (KEEP, self._usual_use(name)) for name in self._others
         )
@@ -138,12 +136,15 @@ class ColumnsPart(Part):
         found = self._read(name, named=False)
         return LEAVE_OUT if isinstance(found, Column) and found.aside else CANDIDATE
 
-    def _declared(self, *names: str | None, named: bool) -> Declared:
-        read_as = {
+    def _read_as(self, *names: str | None) -> dict[str, list]:
+        """For each reading that a user can choose, those of these columns that have it."""
+        return {
             reading: [name for name in names if self.readings.get(name or "") == reading]
             for reading in filter(None, READINGS.values())
         }
-        return Declared(Origin.of(self.table), names if named else [], **read_as)
+
+    def _declared(self, *names: str | None, named: bool) -> Declared:
+        return Declared(Origin.of(self.table), names if named else [], **self._read_as(*names))
 
     def _read(self, name: str, named: bool) -> Column | InputError:
         outcome = self.outcome.value
@@ -172,11 +173,6 @@ class ColumnsPart(Part):
         self.every.value = GUESS
         self._show()
 
-    def _turn_page(self, change: object) -> None:
-        if not self._quiet:
-            with self.quietly():
-                self._show()
-
     @property
     def _on_page(self) -> list[str]:
         return list(self.table.columns[self.page.value or 0 :][:PAGE])
@@ -189,8 +185,8 @@ class ColumnsPart(Part):
             choices[self._on_page[place]] = widget.value
             self._show()
 
-        self.watch(line.use, lambda: choose(self.uses, line.use))
-        self.watch(line.reading, lambda: choose(self.readings, line.reading))
+        self.watch(line.use, react=lambda: choose(self.uses, line.use))
+        self.watch(line.reading, react=lambda: choose(self.readings, line.reading))
         return line
 
     def _show(self) -> None:
@@ -199,15 +195,12 @@ class ColumnsPart(Part):
             self.lines.append(self._new_line())
         for name, line in zip(names, self.lines, strict=False):
             role = {self.time.value: "time", self.outcome.value: "outcome"}.get(name)
-            is_outcome = role is not None
-            named = is_outcome or self.uses.get(name) in (CANDIDATE, KEEP)
+            named = self.uses.get(name) in (CANDIDATE, KEEP)
             line.name.value = text(name)
             line.use.description, line.reading.description = f"Use {name}", f"Read {name} as"
             line.use.value, line.reading.value = self._use(name), self.readings.get(name, GUESS)
-            line.use.layout.visibility = "hidden" if is_outcome else None
-            line.found.value = (
-                f"<b>The {role}</b>" if is_outcome else _described(self._read(name, named))
-            )
+            line.use.layout.visibility = "hidden" if role else None
+            line.found.value = f"<b>The {role}</b>" if role else _described(self._read(name, named))
         self.grid.children = [*self.heads, *(w for line in self.lines[: len(names)] for w in line)]
         self._show_outcome()
 

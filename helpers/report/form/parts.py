@@ -40,14 +40,19 @@ class Part:
         finally:
             self._quiet = was
 
-    def watch(self, widget: widgets.Widget, react: Callable[[], None]) -> None:
-        def heard(change: object) -> None:
-            if not self._quiet:
-                with self.quietly():
-                    react()
+    def respond(self, react: Callable[[], None], is_setting: bool = True) -> None:
+        """To something that the user did. The form hears only of a change to a setting."""
+        if not self._quiet:
+            with self.quietly():
+                react()
+            if is_setting:
                 self._changed()
 
-        widget.observe(heard, names="value")
+    def watch(
+        self, *watched: widgets.Widget, react: Callable[[], None], is_setting: bool = True
+    ) -> None:
+        for widget in watched:
+            widget.observe(lambda _: self.respond(react, is_setting), names="value")
 
 
 def control(kind: type[widgets.Widget], label: str, **traits: Any) -> widgets.Widget:

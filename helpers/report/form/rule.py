@@ -43,8 +43,7 @@ class RulePart(Part):
             self.effort,
         )
         self.view = widgets.VBox([widgets.HTML("<b>3. Rule</b>"), row(*controls)])
-        for widget in controls:
-            self.watch(widget, self._disable_the_unused)
+        self.watch(*controls, react=self._disable_the_unused)
         self._disable_the_unused()
 
     def _disable_the_unused(self) -> None:

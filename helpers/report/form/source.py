@@ -107,9 +107,8 @@ class SourcePart(Part):
         )
         show_if(False, sheet)
         for widget in self.upload, self.bundled, self.path:
-            self.watch(widget, lambda widget=widget: self._choose(widget))  # type: ignore[misc]
-        for widget in self.reading.values():
-            self.watch(widget, self._read)
+            self.watch(widget, react=lambda widget=widget: self._choose(widget))  # type: ignore[misc]
+        self.watch(*self.reading.values(), react=self._read)
 
     @property
     def options(self) -> dict[str, Any]:
@@ -128,9 +127,7 @@ class SourcePart(Part):
             except Exception:  # reading it again will say why
                 is_same = False
             if not is_same:
-                with self.quietly():
-                    self._read()
-                self._changed()
+                self.respond(self._read)
 
     def _choose(self, chosen: widgets.Widget) -> None:
         if chosen is self.upload:
