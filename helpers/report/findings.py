@@ -142,8 +142,7 @@ class Findings:
 
         They are differences or ratios, as the family has them. With no selection, the two are one.
         """
-        hidden = {label for labels in self.facts.withheld.values() for label in labels}
-        table = self.facts.changes[~self.facts.changes.index.isin(hidden)].copy()
+        table = shareable(self.facts.changes, self.facts).copy()
         naive = self.selection.coefficients
         honest = self.intervals if self.selection.data_chose else naive
         for prefix, source in ("naive_", naive), ("", honest):
@@ -167,6 +166,12 @@ class Findings:
         """The candidates, by their evidence and then by their chance of selection."""
         order = np.lexsort((-self.forecast, self.evidence["p_value"].fillna(1)))
         return self.evidence.index[order]
+
+
+def shareable(table: pd.DataFrame, facts: Facts) -> pd.DataFrame:
+    """A table by coefficient, less those that are withheld."""
+    hidden = {label for labels in facts.withheld.values() for label in labels}
+    return table[~table.index.isin(hidden)]
 
 
 def _recordable(rng: Seed) -> int:

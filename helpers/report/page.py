@@ -5,9 +5,8 @@ from platform import python_version
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from helpers.report.findings import LEVEL, Findings
+from helpers.report.findings import LEVEL, Findings, shareable
 from helpers.report.templating import passages, render
 from helpers.studies.optimism import SLOPE, measures_of
 from helpers.studies.selective import why_no_intervals
@@ -37,20 +36,15 @@ def whole_page(findings: Findings) -> str:
     from helpers.report.figures import effects_chart, noise_chart
 
     facts, context = findings.facts, _first_screen(findings)
-    hidden = {label for labels in facts.withheld.values() for label in labels}
-
-    def shareable(coefficients: pd.DataFrame | None) -> pd.DataFrame | None:
-        return None if coefficients is None else coefficients[~coefficients.index.isin(hidden)]
-
     return render(
         "report.html",
         **context,
         methods=passages("methods.txt", **context, version=version(PACKAGES[0])),
         versions={name: version(name) for name in PACKAGES} | {"Python": python_version()},
         final=shareable(
-            findings.selection.coefficients.assign(shrunken=facts.shrunken(context["slope"]))
+            findings.selection.coefficients.assign(shrunken=facts.shrunken(context["slope"])), facts
         ),
-        full=shareable(facts.full_coefficients),
+        full=None if facts.full_coefficients is None else shareable(facts.full_coefficients, facts),
         effects_chart=effects_chart(findings),
         noise_chart=noise_chart(findings),
     )
