@@ -60,8 +60,8 @@ def show_ranks(frequencies: pd.DataFrame, published: ArrayLike, chance: float) -
         xticks=ranks,
         xlabel="Rank of the predictor within its own dataset",
         ylabel="Inclusion frequency",
+        title=f"Among equal predictors, the winner typically scores {median[0]:.0%}",
     )
-    axes.set_title(f"Among equal predictors, the winner typically scores {median[0]:.0%}")
     axes.legend(loc="upper right")
     show(
         figure,

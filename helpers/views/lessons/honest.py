@@ -44,12 +44,15 @@ def show_mended(estimates: pd.DataFrame, coverage: pd.DataFrame) -> None:
 def show_scoreboard(scores: pd.DataFrame) -> None:
     """Rows are by world and method. Columns are shares: false, named and narrowed."""
     worlds, methods = (scores.index.unique(level) for level in range(2))
-    title, rows, numbers = (
-        "Every remedy pays for its honesty somewhere",
-        np.arange(len(methods)),
-        [],
+    rows, numbers = np.arange(len(methods)), []
+    figure, grid = subplots(
+        2,
+        len(worlds),
+        height=500,
+        title="Every remedy pays for its honesty somewhere",
+        sharey=True,
+        squeeze=False,
     )
-    figure, grid = subplots(2, len(worlds), height=500, title=title, sharey=True, squeeze=False)
     for (top, bottom), world in zip(grid.T, worlds, strict=True):
         own = scores.loc[world].loc[methods]
         top.barh(rows, own["false"], color=MISLEADING)
@@ -155,8 +158,7 @@ class Claims(Explorer):
         axes, terms = self.figure.subplots(), World(3, 10).terms
         Bars(axes, NEUTRAL, alpha=0.25).place([2, 5], 2.5, width=3 - 0.15, bottoms=-0.5)
         axes.set_xticks(range(1, 11), [f"{x}\nreal" if x in self.REAL else x for x in terms])
-        axes.set_yticks(range(3), self.METHODS)
-        axes.set(xlim=(0.4, 10.6), ylim=(2.5, -0.5))
+        axes.set(yticks=range(3), yticklabels=self.METHODS, xlim=(0.4, 10.6), ylim=(2.5, -0.5))
         self.lines = {
             is_true: self.line(axes, marker, color=color, ms=15, lw=4)
             for is_true, color, marker in [(True, HONEST, "o-"), (False, MISLEADING, "X-")]

@@ -88,9 +88,10 @@ def show_lasso_choices(world: World, results: pd.DataFrame) -> None:
     models = len(chosen.drop_duplicates())
     tiles(axes, (chosen * (1 + real)).to_numpy().T, ["white", MISLEADING, HONEST])
     axes.set_yticks(range(1, world.p + 1, 2), world.terms[::2])
-    axes.set(xlabel="Study", ylabel="Predictor")
-    axes.set_title(
-        f"In {len(slopes)} studies of one world, the lasso chooses {models} different models"
+    axes.set(
+        xlabel="Study",
+        ylabel="Predictor",
+        title=f"In {len(slopes)} studies of one world, the lasso chooses {models} different models",
     )
     noise = chosen.loc[:, ~real].sum(axis="columns")
     show(

@@ -67,9 +67,10 @@ class TwentyTeams(Explorer):
         )
         self.dropped = self.live(Bars(grid, NEUTRAL, alpha=0.4))
         self.kept = self.live(Bars(grid, MISLEADING))
-        grid.set(xlim=(0.4, self.MOST_PREDICTORS + 0.6), ylim=(self.TEAMS + 0.7, 0.3))
-        grid.set(xlabel="Predictor", xticks=[1, 10, 20, 30, 40])
-        grid.set(ylabel="Team", yticks=[1, 5, 10, 15, 20])
+        grid.set(
+            xlim=(0.4, self.MOST_PREDICTORS + 0.6), xticks=[1, 10, 20, 30, 40], xlabel="Predictor"
+        )
+        grid.set(ylim=(self.TEAMS + 0.7, 0.3), yticks=[1, 5, 10, 15, 20], ylabel="Team")
         self.r_squared = self.live(Bars(fit, MISLEADING, horizontal=True))
         fit.set(xlim=(0, 1), xticks=[0, 0.5, 1], xlabel="R² reported")
 
