@@ -40,7 +40,7 @@ class Analysis:
             )
         self.roles = terms.written_into(roles)
         self.rule = rule.rule
-        self.options = rule.audit_options | ({"notes": notes} if notes else {})
+        self.options: dict[str, Any] = rule.audit_options | ({"notes": notes} if notes else {})
 
     def steps(self) -> Steps[Audit]:
         table = self.table.fillna(self.table[self.to_fill].mean())
