@@ -1,7 +1,6 @@
 """Repeat a selection on resamples of its rows, and report how stable it is."""
 
 from dataclasses import dataclass
-from dataclasses import replace as altered
 from functools import cached_property
 
 import numpy as np
@@ -9,16 +8,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from helpers.data.names import name_index
-from helpers.engine.rules import Full
 from helpers.engine.samples import Rows
 from helpers.engine.search import Search
 from helpers.errors import InputError, Seed, check_count, generator
-from helpers.studies.final_fit import user_coefficients
 from helpers.studies.progress import Progress, Steps, study
 from helpers.studies.reruns import joined, rerun, reweighted, size_of
 from helpers.studies.resampling import checked_rows, count_rows, draw_counts
 from helpers.studies.selecting import check_enough_rows
-from helpers.studies.selection import Selection, check_selection
+from helpers.studies.selection import Selection, check_selection, user_coefficients
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -105,11 +102,12 @@ class Bootstrap:
         return pd.DataFrame(table, index=self.estimates.columns)
 
     def _full_model(self) -> np.ndarray:
-        width = len(self.selection.design.labels)
-        if self.selection.rows.weights_on(np.ones_like(self.selection.included)).sum() < width + 2:
+        rows, width = self.selection.rows, len(self.selection.design.labels)
+        everything = np.ones_like(self.selection.included)
+        if rows.weights_on(everything).sum() < width + 2:
             return np.full((2, width), np.nan)
-        full = altered(self.selection, rule=Full(), search=Full().run(self.selection.rows))
-        return full.coefficients[["estimate", "std_error"]].tail(width).to_numpy().T
+        full = self.selection.coefficients_of(rows.fit(everything))
+        return full[["estimate", "std_error"]].tail(width).to_numpy().T
 
     @property
     def notes(self) -> list[str]:

@@ -1,7 +1,6 @@
 """Plain facts about the table behind a selection, for those who show it."""
 
 from collections.abc import Hashable
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -10,10 +9,7 @@ import pandas as pd
 from helpers.data.columns import Column
 from helpers.data.formula import Term
 from helpers.data.names import name_index
-from helpers.engine.rules import Full
-from helpers.engine.search import Search
-from helpers.studies.final_fit import INTERCEPT
-from helpers.studies.selection import Selection
+from helpers.studies.selection import INTERCEPT, Selection
 
 FEW_ROWS = 5  # the coefficient of a smaller group comes close to giving away its outcomes
 
@@ -53,11 +49,7 @@ class Facts:
     def full_coefficients(self) -> pd.DataFrame | None:
         """The full model's, if it can be trusted."""
         full, doubt = self._selection.full_model
-        return (
-            None
-            if doubt
-            else replace(self._selection, rule=Full(), search=Search(full)).coefficients
-        )
+        return None if doubt else self._selection.coefficients_of(full)
 
     @property
     def parts(self) -> list[Hashable]:

@@ -13,10 +13,9 @@ from sklearn.linear_model import LassoCV, RidgeCV, lasso_path, ridge_regression
 from helpers.engine.rule import Rule
 from helpers.engine.rules import Full, Stepwise
 from helpers.errors import Seed, check_count, generator
-from helpers.studies.final_fit import user_coefficients
 from helpers.studies.progress import Progress, Steps, study
 from helpers.studies.selecting import select
-from helpers.studies.selection import Selection
+from helpers.studies.selection import Selection, user_coefficients
 from helpers.studies.world import World
 
 FOLDS = 5

@@ -1,8 +1,8 @@
 """What a rule did with one table."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -15,9 +15,10 @@ from helpers.engine.rule import Rule
 from helpers.engine.samples import Rows
 from helpers.engine.search import Search
 from helpers.errors import InputError
-from helpers.families.family import Family
-from helpers.studies.final_fit import coefficient_table, model_rows, statsmodels_fit
+from helpers.families.family import Family, FinalModel
 from helpers.wording import quoted
+
+INTERCEPT = "(Intercept)"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -50,6 +51,12 @@ class Selection:
     def included(self) -> np.ndarray:
         """The selected terms, as a mask in the engine's order."""
         return self.search.models.included[0]
+
+    @property
+    def included_columns(self) -> np.ndarray:
+        """Where the selected terms' columns are among the engine's, in the user's order."""
+        order = self.design.column_order
+        return order[self.included[self.rows.terms.of_column[order]]]
 
     @property
     def selected(self) -> list[Hashable]:
@@ -151,15 +158,53 @@ class Selection:
         p_values = models.p_values(models.terms.may_leave(models.included))[0]
         return self.by_term(p_values, "p_value")[self.included[self.design.order]]
 
+    @property
+    def _places(self) -> np.ndarray:
+        """Any intercept and the selected columns, as rows of `design.data`."""
+        slopes = 1 + self.included_columns
+        return np.append(0, slopes) if self.family.has_intercept else slopes
+
     @cached_property
     def model(self) -> Any:
         """The statsmodels fit of the final model, in the user's units."""
-        return statsmodels_fit(self.design, self.family, self.rows, self.search.models)
+        # It fits standardised columns and converts back, so that wild units cost no accuracy.
+        design, places = self.design, self._places
+        used = self.rows.weights_on(self.included)[0] > 0
+        (matrix, offset), labels = design.to_user_units(), [INTERCEPT, *design.labels]
+        values = np.where(places[:, None] == 0, 1.0, design.values[places - 1][:, used])
+        exog = pd.DataFrame(values.T, design.table.index[used], [str(labels[j]) for j in places])
+        return self.family.statsmodels_fit(
+            FinalModel(
+                self.search.models,
+                places,
+                x=design.data[places][:, used].T,
+                y=design.data[-1, used],
+                exog=exog,
+                endog=pd.Series(design.values[-1, used], exog.index, name=str(self.family.outcome)),
+                matrix=matrix[np.ix_(places, places)],
+                offset=offset[places],
+                y_scale=design.scales[-1],
+                model_rows=partial(_model_rows, design, self.family, self.included),
+            )
+        )
 
     @cached_property
     def coefficients(self) -> pd.DataFrame:
         """Estimates, with the naive standard errors, Wald p-values and 95% limits."""
-        return coefficient_table(self.design, self.family, self.search.models, self.model)
+        fit, places, labels = self.model, self._places, [INTERCEPT, *self.design.labels]
+        table = np.empty((len(places), 5))
+        if len(places):
+            table[:] = np.column_stack([fit.params, fit.bse, fit.pvalues, fit.conf_int()])
+        ours = user_coefficients(self.design, self.search.models)[0, places]
+        unusual = ~np.isfinite(ours)
+        table[unusual] = np.nan
+        table[unusual, 0], table[unusual, 1] = ours[unusual], np.abs(ours[unusual])
+        columns = ["estimate", "std_error", "p_value", "low", "high"]
+        return pd.DataFrame(table, name_index(labels[place] for place in places), columns)
+
+    def coefficients_of(self, other: Models) -> pd.DataFrame:
+        """The same table for another model of these rows, such as the full one."""
+        return replace(self, search=Search(other)).coefficients
 
     @cached_property
     def notes(self) -> list[str]:
@@ -194,7 +239,7 @@ class Selection:
         """For rows with the table's column names: the mean, the chance of the event, or the hazard
         relative to an average row. A row that lacks a value of some selected term gets NaN.
         """
-        coded = model_rows(self.design, self.family, self.included, as_rows(rows))
+        coded = _model_rows(self.design, self.family, self.included, as_rows(rows))
         predicted = self.family.predict(self.model, coded.to_numpy())
         return pd.Series(predicted, coded.index, name="predicted")
 
@@ -209,6 +254,30 @@ class Selection:
             f"{len(self.candidates)} terms for {self.family.outcome}: {chosen}"
         )
         return "\n".join([headline, *self.notes])
+
+
+def user_coefficients(design: Design, models: Models) -> np.ndarray:
+    """Member by column, intercept first: 0 if left out, inf if separated, NaN if unknowable."""
+    matrix, offset = design.to_user_units()
+    return marked(models, models.coefficients() @ matrix.T + offset, matrix)
+
+
+def marked(models: Models, estimates: np.ndarray, contrasts: np.ndarray) -> np.ndarray:
+    """Estimates of contrasts that end with the slopes, less what the rows cannot pin down."""
+    infinite, unknown = models.infinite(contrasts), models.inestimable()
+    estimates[infinite] = np.copysign(np.inf, estimates[infinite])
+    estimates[:, estimates.shape[1] - unknown.shape[1] :][unknown] = np.nan
+    return estimates
+
+
+def _model_rows(
+    design: Design, family: Family, included: np.ndarray, rows: pd.DataFrame
+) -> pd.DataFrame:
+    """New rows as the statsmodels fit wants them: any intercept, then the selected columns."""
+    coded = design.coded(rows, design.named(included))
+    if family.has_intercept:
+        coded.insert(0, INTERCEPT, 1.0, allow_duplicates=True)
+    return coded
 
 
 def _infinite_terms(models: Models) -> np.ndarray:

@@ -71,13 +71,12 @@ def selective_intervals(
             "selected model, and assume that it omits no real predictor. If it does, a stand-in "
             "can pass."
         )
-    columns = design.column_order[selection.included[terms.of_column[design.column_order]]]
-    names = [design.labels[column] for column in columns]
-    if not levels:
-        columns, names = (
-            terms.first[design.order[selection.included[design.order]]],
-            selection.selected,
-        )
+    if levels:
+        columns = selection.included_columns
+        names = [design.labels[column] for column in columns]
+    else:
+        columns = terms.first[design.order[selection.included[design.order]]]
+        names = selection.selected
     results, testable = np.full((len(columns), 4), np.nan), np.ones(len(columns), dtype=bool)
     for why, applies in _obstacles(selection, model, levels).items():
         if barred := [

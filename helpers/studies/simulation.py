@@ -15,11 +15,11 @@ from helpers.engine.rules import Full
 from helpers.engine.samples import Samples
 from helpers.engine.search import Search
 from helpers.errors import InputError, Seed, check_count, generator, name_of
-from helpers.studies.final_fit import marked
 from helpers.studies.progress import Progress, Steps, finish, silent, study
 from helpers.studies.reruns import Sampler, rerun
 from helpers.studies.sampling import Draw, drawing_function, fresh_studies
 from helpers.studies.selecting import check_enough_rows
+from helpers.studies.selection import marked
 from helpers.studies.world import World
 
 NO_START = "the full model fitted or separated the outcome completely"
