@@ -12,8 +12,8 @@ from helpers.engine.samples import Rows
 from helpers.engine.search import Search
 from helpers.errors import InputError, Seed, check_count, generator
 from helpers.studies.progress import Progress, Steps, study
-from helpers.studies.reruns import joined, rerun, reweighted, size_of
-from helpers.studies.resampling import checked_rows, count_rows, draw_counts
+from helpers.studies.reruns import joined, rerun, resampled, reweighted
+from helpers.studies.resampling import checked_rows, count_rows
 from helpers.studies.selecting import check_enough_rows
 from helpers.studies.selection import Selection, check_selection, user_coefficients
 
@@ -160,30 +160,27 @@ def bootstrap(
     """
     check_selection(selection)
     design, table, draws = selection.design, selection.rows, generator(rng)
-    given = None if rows is None else checked_rows(rows, design.n)
-    if given is not None:
+    if rows is None:
+        if size is None:
+            size = design.n if replace else round(0.632 * design.n)
+        check_count("size", size)
+        most = design.n if replace else design.n - 1
+        if size > most:
+            raise InputError(f"size is {size:,}, but can be at most {most:,} with these rows.")
+        sampler = resampled(table, draws, size, replace)
+    else:
+        given = checked_rows(rows, design.n)
         if size is not None or not replace:
             raise InputError("rows fixes the resamples, so give neither size nor replace with it.")
         n_resamples, size = given.shape
-    elif size is None:
-        size = design.n if replace else round(0.632 * design.n)
-    check_count("size", size)
-    most = design.n if replace else design.n - 1
-    if rows is None and size > most:
-        raise InputError(f"size is {size:,}, but can be at most {most:,} with these rows.")
+        sampler = reweighted(table, lambda block: count_rows(given[block], design.n), by_row=True)
     check_enough_rows(selection.rule, size, table.terms)
-
-    def counts(block: slice) -> np.ndarray:
-        if given is None:
-            return draw_counts(draws, size_of(block), design.n, size, replace)
-        return count_rows(given[block], design.n)
 
     def measure(resamples: Rows, search: Search) -> tuple[np.ndarray, ...]:
         estimates = user_coefficients(design, search.models)[:, 1:]
         separated = np.isinf(estimates).any(axis=1) | search.models.perfect
         return search.models.included, estimates, resamples.lost_level(), separated
 
-    sampler = reweighted(table, counts, by_row=given is not None)
     found = yield from rerun(selection.rule, sampler, n_resamples, measure, "n_resamples")
     selected, estimates, lost, separated = joined(found)
     return Bootstrap(selection, selected, estimates, int(lost.sum()), int(separated.sum()))

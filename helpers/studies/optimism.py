@@ -9,8 +9,7 @@ from helpers.engine.search import Search
 from helpers.errors import Seed, generator
 from helpers.families.family import Family, Measure
 from helpers.studies.progress import Progress, Steps, study
-from helpers.studies.reruns import rerun, reweighted, size_of
-from helpers.studies.resampling import draw_counts
+from helpers.studies.reruns import rerun, resampled
 from helpers.studies.selection import Selection, check_selection
 
 SLOPE = "calibration_slope"
@@ -48,16 +47,13 @@ def optimism(
         {'r_squared': 0.5, 'calibration_slope': 1.0}
     """
     check_selection(selection)
-    draws, table, family = generator(rng), selection.rows, selection.family
-
-    def counts(block: slice) -> np.ndarray:
-        return draw_counts(draws, size_of(block), selection.design.n, selection.design.n)
+    table, family = selection.rows, selection.family
 
     def gaps(resamples: Rows, search: Search) -> pd.DataFrame:
         own, original = _scores(family, search.models, resamples, table)
         return own - original
 
-    sampler = reweighted(table, counts, by_row=True)
+    sampler = resampled(table, generator(rng), selection.design.n, by_row=True)
     found = yield from rerun(selection.rule, sampler, n_resamples, gaps, "n_resamples", least=2)
     gap, [apparent] = pd.concat(found), _scores(family, selection.search.models, table)
     better = np.array([measures_of(family)[name].better for name in gap])

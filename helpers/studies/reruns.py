@@ -12,6 +12,7 @@ from helpers.engine.samples import Rows, Samples
 from helpers.engine.search import Search
 from helpers.limits import check_reruns
 from helpers.studies.progress import Steps
+from helpers.studies.resampling import draw_counts
 
 Found = TypeVar("Found")
 TABLES_AT_ONCE = 10  # for a rule that reads them: it is slow, and progress should show
@@ -32,6 +33,17 @@ def reweighted(
     """The table, with each row held some number of times. `by_row` if the caller needs floats."""
     size, width = table.block_size(by_row), len(table.terms.of_column)
     return Sampler(lambda block: replace(table, weights=weights(block)), size, width)
+
+
+def resampled(
+    table: Rows, rng: np.random.Generator, size: int, replace: bool = True, by_row: bool = False
+) -> Sampler:
+    """Random resamples, each of `size` of the table's rows."""
+
+    def counts(block: slice) -> np.ndarray:
+        return draw_counts(rng, size_of(block), len(table.y), size, replace)
+
+    return reweighted(table, counts, by_row)
 
 
 def with_outcomes(table: Rows, outcomes: Callable[[slice], np.ndarray]) -> Sampler:
