@@ -15,7 +15,6 @@ from helpers.data.columns import Column, Declared, read_column
 from helpers.engine.cox import FURTHEST, CoxLikelihood, is_event, latest_first
 from helpers.engine.models import Models
 from helpers.engine.ranks import concordance, ranks_of, tied_runs
-from helpers.engine.samples import linear_block_size
 from helpers.errors import InputError, WayOut
 from helpers.families.family import Family, FinalModel, Measure
 from helpers.families.population import Population
@@ -47,6 +46,7 @@ def read_times(name: Hashable, series: pd.Series, declared: Declared) -> Column:
 class Cox(Family):
     name, setting, ratio, has_intercept, newton_cost = "Cox", "censored", "hazard ratio", False, 2
     likelihood = CoxLikelihood
+    weights_at_once = 2**19
     assumes = (
         "effects are straight lines in the log hazard, that hazards are proportional, or that "
         "censoring is unrelated to risk"
@@ -95,9 +95,6 @@ class Cox(Family):
 
     def plainly_written(self, y: np.ndarray) -> dict[Hashable, np.ndarray]:
         return {self.outcome: 1.0 * is_event(y), self.time: np.abs(y)}
-
-    def block_size(self, width: int, n: int) -> int:
-        return min(2 * linear_block_size(width), 2**19 // n)
 
     def information(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return np.vecdot(weights, is_event(y))

@@ -16,7 +16,7 @@ from helpers.engine.linear import LinearModels
 from helpers.engine.models import Models
 from helpers.engine.newton import Likelihood
 from helpers.engine.rule import SCORE_WALD, USUAL_TEST
-from helpers.engine.samples import Rows
+from helpers.engine.samples import Rows, linear_block_size
 from helpers.engine.search import Search
 from helpers.families.population import Population
 from helpers.wording import counted, quoted
@@ -65,6 +65,7 @@ class Family(ABC):
     has_intercept: ClassVar[bool] = True
     rows_per_coefficient: ClassVar[int] = 2  # how many a model can fit perfectly
     newton_cost: ClassVar[float] = 1  # of a step, against a logistic model's
+    weights_at_once: ClassVar[int] = 2**20  # members times rows, in one block
     informative: ClassVar[str] = "events"
     perfect_fit: ClassVar[str] = "were separated"
     null_outcomes: ClassVar[str] = "outcomes simulated from the model with only the kept terms"
@@ -116,8 +117,12 @@ class Family(ABC):
     def response(self, y: np.ndarray) -> np.ndarray:
         return y
 
-    @abstractmethod
-    def block_size(self, width: int, n: int) -> int: ...
+    def block_size(self, width: int, n: int) -> int:
+        return min(2 * linear_block_size(width), self.weights_at_once // n)
+
+    def own_rows_block_size(self, width: int, n: int) -> int:
+        """How many studies to fit at once, when each has rows of its own."""
+        return max(1, min(self.block_size(width, n), 2**20 // (width * n)))
 
     @abstractmethod
     def information(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -13,7 +13,6 @@ from helpers.data.degenerate import check_seen_in_both_classes, check_separating
 from helpers.engine.logistic import LogisticLikelihood
 from helpers.engine.models import Models
 from helpers.engine.ranks import auc, ranks_of
-from helpers.engine.samples import linear_block_size
 from helpers.errors import check_level
 from helpers.families.family import Family, FinalModel, Measure
 from helpers.families.population import Population
@@ -47,9 +46,6 @@ class Logistic(Family):
             f'The models for "{self.outcome}" are logistic. The event is "{self.event}", in '
             f"{int(y.sum()):,} of {len(y):,} rows."
         ]
-
-    def block_size(self, width: int, n: int) -> int:
-        return min(2 * linear_block_size(width), 2**20 // n)
 
     def information(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return np.minimum(np.vecdot(weights, y), np.vecdot(weights, 1 - y))

@@ -49,7 +49,7 @@ class Population(ABC):
 
     def block_size(self, n: int) -> int:
         check_table_size(n, len(self.root))
-        return own_rows_block_size(self.family, len(self.root) + 2, n)
+        return self.family.own_rows_block_size(len(self.root) + 2, n)
 
     def studies(
         self, size: int, n: int, terms: Terms, streams: list[np.random.Generator]
@@ -76,8 +76,3 @@ class Population(ABC):
         return optimize.brentq(
             lambda c: special.expit(c + spread * z) @ density - share, -reach, reach
         )
-
-
-def own_rows_block_size(family: Any, width: int, n: int) -> int:
-    """How many studies to fit at once, when each has rows of its own."""
-    return max(1, min(family.block_size(width, n), 2**20 // (width * n)))

@@ -65,8 +65,7 @@ def study(steps: Callable[Arguments, Steps[Result]]) -> Callable[Arguments, Resu
 
 def steps_of(function: Callable[Arguments, Result]) -> Callable[Arguments, Steps[Result]]:
     """The generator behind a `study`, for a caller that has other things to do between steps."""
-    wrapped: Any = function
-    return wrapped.__wrapped__
+    return inspect.unwrap(function)
 
 
 def watched(steps: Steps[Result], each: Callable[[int, int], Any]) -> Generator[Any, None, Result]:

@@ -16,7 +16,6 @@ from helpers.engine.models import Terms
 from helpers.engine.samples import Rows, Samples
 from helpers.errors import InputError, call_users, name_of
 from helpers.families import BY_KIND, read_family
-from helpers.families.population import own_rows_block_size
 from helpers.studies.reruns import Sampler, size_of
 from helpers.studies.selecting import rows_of
 from helpers.studies.world import World
@@ -96,17 +95,10 @@ def _from_world(
 
 
 def _from_function(function: Draw, keep: Names, rng: np.random.Generator) -> Sampler:
-    def table() -> pd.DataFrame:
-        return _checked(call_users(f"The world {name_of(function)}", function, rng), function)
-
-    first = table()
-    tables, kept = (
-        chain([first], (table() for _ in count())),
-        known_names(keep, first.columns, "keep"),
-    )
-    size = min(
-        MOST_TABLES, own_rows_block_size(BY_KIND["survival"], first.shape[1] + 1, len(first) + 1)
-    )
+    first = _one_table(function, rng)
+    tables = chain([first], (_one_table(function, rng) for _ in count()))
+    kept = known_names(keep, first.columns, "keep")
+    size = BY_KIND["survival"].own_rows_block_size(first.shape[1] + 1, len(first) + 1)
 
     def draw(block: slice) -> Rows:
         drawn = list(islice(tables, size_of(block)))
@@ -118,10 +110,11 @@ def _from_function(function: Draw, keep: Names, rng: np.random.Generator) -> Sam
                 )
         return _read_together(drawn, kept)
 
-    return Sampler(draw, size, first.shape[1] - 1, _fittable)
+    return Sampler(draw, min(size, MOST_TABLES), first.shape[1] - 1, _fittable)
 
 
-def _checked(table: Any, function: Draw) -> pd.DataFrame:
+def _one_table(function: Draw, rng: np.random.Generator) -> pd.DataFrame:
+    table = call_users(f"The world {name_of(function)}", function, rng)
     if not isinstance(table, pd.DataFrame) or "y" not in table:
         found = quoted(table.columns) if isinstance(table, pd.DataFrame) else type(table).__name__
         raise InputError(

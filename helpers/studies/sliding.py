@@ -39,8 +39,9 @@ class Slides:
         self.is_full, self.used = model.included.all(), self.table.weights_on(model.included)[0]
         self.products, self.n = selection.family.cross_products(model)
         self.own = own = np.flatnonzero(model.included[0, self.terms.of_column])
-        scales = np.sqrt(self.products.diagonal()[own]).clip(min=1e-150)
-        scales = np.outer(scales, scales)  # or a wild cell could make the rest look like rounding
+        self.scales = np.sqrt(self.products.diagonal()).clip(min=1e-150)
+        # Without scaling, a wild cell could make the rest look like rounding.
+        scales = np.outer(self.scales[own], self.scales[own])
         self.inverse = (
             np.linalg.pinv(self.products[np.ix_(own, own)] / scales, 1e-11, hermitian=True) / scales
         )
@@ -133,7 +134,7 @@ class Slides:
         matrices = np.tile(self.products, (len(changes), 1, 1))
         matrices[:, -1, :-1] += changes @ self.products[:, :-1]
         matrices[:, :-1, -1] = matrices[:, -1, :-1]
-        scales = np.sqrt(self.products.diagonal()[None]).clip(min=1e-150)
+        scales = self.scales[None]
         matrices /= scales * scales.T
         moments = Moments(Stored(matrices), np.full(len(changes), self.n), 0 * scales, scales)
         return Summaries(moments, self.terms)

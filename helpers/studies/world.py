@@ -63,16 +63,15 @@ class World:
         self.rho = self.correlation if np.ndim(rho) else rho  # never the caller's own matrix
         self.beta = pd.Series(_padded(beta, p), index=self.terms, name="beta")
         given = {"noise_sd": noise_sd, "prevalence": prevalence, "censored": censored}
-        setting = given.pop(self.family.setting)
-        if stray := [name for name, value in given.items() if value is not None]:
-            [kind] = [kind for kind, family in BY_KIND.items() if family.setting == stray[0]]
-            raise InputError(f'{stray[0]} is for outcome="{kind}", and this one is "{outcome}".')
-        root = np.linalg.cholesky(self.correlation)
+        for kind, family in BY_KIND.items():
+            if kind != outcome and given[family.setting] is not None:
+                raise InputError(
+                    f'{family.setting} is for outcome="{kind}", and this one is "{outcome}".'
+                )
+        root, setting = np.linalg.cholesky(self.correlation), given[self.family.setting]
         self.population = self.family.population(root, self.beta.to_numpy() @ root, setting)
         given[self.family.setting] = self.population.setting
-        self.noise_sd, self.prevalence, self.censored = (
-            given[name] for name in ("noise_sd", "prevalence", "censored")
-        )
+        self.noise_sd, self.prevalence, self.censored = given.values()
 
     @classmethod
     def dallal(cls, n: int = 100, p: int = 10, rho: float = 0.5) -> "World":
