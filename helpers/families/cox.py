@@ -44,8 +44,10 @@ def read_times(name: Hashable, series: pd.Series, declared: Declared) -> Column:
 
 @dataclass(frozen=True)
 class Cox(Family):
-    name, setting, ratio, has_intercept, newton_cost = "Cox", "censored", "hazard ratio", False, 2
+    name, setting, ratio = "Cox", "censored", "hazard ratio"
+    has_intercept = False
     likelihood = CoxLikelihood
+    newton_cost = 2
     weights_at_once = 2**19
     assumes = (
         "effects are straight lines in the log hazard, that hazards are proportional, or that "

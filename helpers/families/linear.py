@@ -30,7 +30,9 @@ LEAST_DF = 5  # left over by the full model; with fewer, its tests have next to 
 
 @dataclass(frozen=True)
 class Linear(Family):
-    name, setting, ratio, rows_per_coefficient, newton_cost = "linear", "noise_sd", None, 1, 0
+    name, setting, ratio = "linear", "noise_sd", None
+    rows_per_coefficient = 1
+    newton_cost = 0
     assumes = "effects are straight lines or that errors have one spread"
     perfect_fit = "fitted perfectly"
     null_outcomes = "outcomes made by permuting the residuals of the model with only the kept terms"

@@ -57,10 +57,8 @@ class Logistic(Family):
         from helpers.families.by_name import LogisticFit
 
         models, matrix = final.models, final.matrix
-        standard, beta = (
-            Logit(final.y, final.x, check_rank=False),
-            models.coefficients()[0, final.places],
-        )
+        standard = Logit(final.y, final.x, check_rank=False)
+        beta = models.coefficients()[0, final.places]
         rank = int(models.rank[0])
         finite = (
             not models.infinite(np.eye(models.coefficients().size)).any() and rank == len(beta) - 1

@@ -116,10 +116,8 @@ def _tester(selection: Selection, full: Models) -> Callable[[Group], float]:
             return singles[min(group)]
         dropped = table.terms.with_wholes(np.isin(np.arange(table.terms.count), list(group)))
         rest = table.fit(~dropped, complete_on=full.included)
-        ratio, df = (
-            np.maximum(rest.deviance - full.deviance, 0),
-            np.maximum(full.rank - rest.rank, 1),
-        )
+        ratio = np.maximum(rest.deviance - full.deviance, 0)
+        df = np.maximum(full.rank - rest.rank, 1)
         return p_values(Test(ratio, df, full.n - 1 - full.rank, full.sample_size))[0]
 
     return p_value

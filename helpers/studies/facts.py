@@ -16,19 +16,15 @@ FEW_ROWS = 5  # the coefficient of a smaller group comes close to giving away it
 
 class Facts:
     def __init__(self, selection: Selection) -> None:
-        self._selection, self._design = selection, selection.design
-        design = selection.design
-        self.origin, self.n_totals, self.width = (
-            design.declared.origin,
-            design.n_totals,
-            len(design.labels),
-        )
+        self._selection = selection
+        self._design = design = selection.design
+        self.origin = design.declared.origin
+        self.width = len(design.labels)
+        self.n_totals = design.n_totals
         self.n_incomplete = design.n_incomplete + design.n - selection.n_used
         self.n_given = selection.n_used + self.n_incomplete + self.n_totals
-        self.categorical, self.formula = (
-            list(design.references),
-            design.formula and design.formula.text,
-        )
+        self.categorical = list(design.references)
+        self.formula = design.formula and design.formula.text
         self.has_wide_terms = selection.rows.terms.widest > 1
         self.check_independent_rows = design.check_independent_rows
         self._used = selection.rows.weights_on(selection.included)[0] > 0

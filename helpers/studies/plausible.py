@@ -69,11 +69,8 @@ class _Chains:
         self.blocks = [slice(a, a + w) for a, w in zip(terms.first, terms.widths, strict=True)]
         self.widths = terms.widths[terms.of_column, None]
         self.beta, self.scores = np.zeros((2, len(self.widths), N_CHAINS))
-        self.pi, self.slab, self.variance = (
-            rng.random(N_CHAINS),
-            self._any_slab(),
-            np.ones(N_CHAINS),
-        )
+        self.pi, self.slab = rng.random(N_CHAINS), self._any_slab()
+        self.variance = np.ones(N_CHAINS)
 
     def look_at(self, pull: np.ndarray, information: np.ndarray) -> None:
         self.pull, self.information = pull[:, None], information

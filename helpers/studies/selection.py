@@ -224,11 +224,8 @@ class Selection:
         return notes + self.family.remarks(self.search, infinite, self.rule.starts_full)
 
     def _lost_to_separation(self) -> list[Hashable]:
-        path, included, lost = (
-            self.search.path(),
-            self.included.copy(),
-            np.zeros_like(self.included),
-        )
+        path = self.search.path()
+        included, lost = self.included.copy(), np.zeros_like(self.included)
         for term, added in zip(path.terms[::-1], path.adding[::-1], strict=True):
             included[term] = not added
             if not added:

@@ -79,9 +79,7 @@ def selective_intervals(
         names = selection.selected
     results, testable = np.full((len(columns), 4), np.nan), np.ones(len(columns), dtype=bool)
     for why, applies in _obstacles(selection, model, levels).items():
-        if barred := [
-            name for name, bar in zip(names, testable & applies[columns], strict=True) if bar
-        ]:
+        if barred := list(compress(names, testable & applies[columns])):
             notes.append(f"There is no selective result for {quoted(barred)}: {why}.")
         testable &= ~applies[columns]
     if terms.parts is not None:
@@ -146,14 +144,11 @@ def _obstacles(selection: Selection, model: Models, levels: bool) -> dict[str, n
     """Each reason that a column may have no t statistic, and the columns that it applies to."""
     terms, width = model.terms, len(model.terms.of_column)
     saturated = model.perfect[0] or model.n[0] - model.rank[0] < 4
+    is_wide = (terms.widths > 1)[terms.of_column]
+    is_part = ~terms.may_leave(selection.included)[terms.of_column]
     return {
-        "it has several columns, and levels=True gives a row for each": (terms.widths > 1)[
-            terms.of_column
-        ]
-        & (not levels),
-        "its effect depends on the rest of an interaction": ~terms.may_leave(selection.included)[
-            terms.of_column
-        ],
+        "it has several columns, and levels=True gives a row for each": is_wide & (not levels),
+        "its effect depends on the rest of an interaction": is_part,
         "the model fits perfectly, or nearly, which leaves no residual": np.full(width, saturated),
         "it is a combination of other terms": model.inestimable()[0],
         "its estimate is infinite": model.infinite(np.eye(width + 1)[1:])[0],

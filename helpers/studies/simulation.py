@@ -194,10 +194,10 @@ class Runs:
         names = name_index(dict.fromkeys(k for b in self._blocks for k in getattr(b, by)), None)
         table, start = np.full((len(self._numbers), len(names)), fill), 0
         for block in self._blocks:
-            own, rows = getattr(block, by), slice(start, start := start + len(block.selected))
-            table[rows, slice(None) if own == list(names) else names.get_indexer(own)] = values(
-                block
-            )
+            own, stop = getattr(block, by), start + len(block.selected)
+            columns = slice(None) if own == list(names) else names.get_indexer(own)
+            table[start:stop, columns] = values(block)
+            start = stop
         return self._fitted(pd.DataFrame(table, self._numbers, names, copy=False))
 
     def _series(self, values: Callable[[Block], np.ndarray], name: str) -> pd.Series:

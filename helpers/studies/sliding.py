@@ -58,10 +58,8 @@ class Slides:
         terms, contrasts = self.terms, np.eye(len(self.terms.of_column))
         if terms.parts is not None:
             for whole in np.argsort(-terms.parts.sum(axis=1)):
-                parts, own = (
-                    np.flatnonzero(terms.parts[whole, terms.of_column]),
-                    terms.columns(whole),
-                )
+                parts = np.flatnonzero(terms.parts[whole, terms.of_column])
+                own = terms.columns(whole)
                 if included[whole] and len(parts):
                     shares = np.linalg.lstsq(
                         self.products[np.ix_(parts, parts)], self.products[np.ix_(parts, own)]
@@ -77,9 +75,8 @@ class Slides:
         t = float(self.contrasts[column] @ self.beta) / self.std_error(column)
         grid = np.unique([*NEAR_ZERO, *(t + NEAR_OBSERVED), t, *FAR_OUT])
         seen = yield from self._is_seen(column, t, grid)
-        if not seen[
-            at := np.searchsorted(grid, t)
-        ]:  # by rounding, or as the model is only nearly normal
+        at = np.searchsorted(grid, t)
+        if not seen[at]:  # by rounding, or as the model is only nearly normal
             nearest = min(np.flatnonzero(seen), key=lambda place: abs(grid[place] - t), default=at)
             seen[max(min(at, nearest) - 1, 0) : max(at, nearest) + 2] = True
         [gaps] = np.nonzero(seen[1:] != seen[:-1])
