@@ -1,6 +1,6 @@
 """statsmodels results that read new rows by column name. Its own go by position, unannounced."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
@@ -13,8 +13,7 @@ from helpers.errors import InputError
 
 
 class ByName:
-    model: Any
-    model_rows: Callable[[pd.DataFrame], pd.DataFrame]  # from the table's columns to the model's
+    model: Any  # its `model_rows` turns the table's columns into its own
 
     def predict(self, exog: Any = None, *args: Any, **options: Any) -> Any:
         return super().predict(self._aligned(exog), *args, **options)  # type: ignore[misc]
@@ -28,7 +27,7 @@ class ByName:
         rows, names = as_rows(exog), self.model.exog_names
         if "const" not in names:  # what statsmodels' add_constant calls the intercept
             rows = rows.rename(columns={"const": names[0]})
-        return rows[names] if set(names) <= set(rows) else self.model_rows(rows)
+        return rows[names] if set(names) <= set(rows) else self.model.model_rows(rows)
 
 
 class LinearFit(ByName, OLSResults):

@@ -113,7 +113,6 @@ class Cox(Family):
         times = final.endog.abs().rename(str(self.time))
         model = PHReg(times, final.exog, status=1.0 * is_event(final.y), ties="efron")
         fit = CoxFit(model, matrix @ beta, matrix @ covariance @ matrix.T)
-        fit.model_rows = final.model_rows
         is_separated = models.infinite(np.eye(models.coefficients().size)[own]).any()
         fit.reference = (np.median if is_separated else np.mean)(model.exog @ fit.params)
         return fit

@@ -46,7 +46,6 @@ class FinalModel(NamedTuple):
     matrix: np.ndarray  # with `offset`, turns coefficients of `x` into those of `exog`
     offset: np.ndarray
     y_scale: float
-    model_rows: Callable[[pd.DataFrame], pd.DataFrame]  # from the table's columns to `exog`'s
 
 
 @dataclass(frozen=True)

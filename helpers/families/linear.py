@@ -86,7 +86,6 @@ class Linear(Family):
         model.rank, model.normalized_cov_params = rank + 1, covariance
         model.pinv_wexog = matrix @ fit.model.pinv_wexog / final.y_scale
         linear = LinearFit(model, matrix @ fit.params + final.offset, covariance)
-        linear.model_rows = final.model_rows
         return RegressionResultsWrapper(linear)
 
     def too_few(self, y: np.ndarray, weights: np.ndarray, width: int) -> str | None:

@@ -72,9 +72,7 @@ class Logistic(Family):
         model.df_model, model.df_resid = float(rank), float(len(final.y) - rank - 1)
         fit = LikelihoodModelResults(model, matrix @ beta, matrix @ covariance @ matrix.T)
         fit.mle_retvals, fit.mle_settings = {"converged": finite}, {"optimizer": "newton"}
-        logistic = LogisticFit(model, fit)
-        logistic.model_rows = final.model_rows
-        return BinaryResultsWrapper(logistic)
+        return BinaryResultsWrapper(LogisticFit(model, fit))
 
     def inflation(self, full: Models) -> float:
         # A rare or predictable outcome has a small deviance, and tells less. 1.5 is by simulation.

@@ -173,7 +173,7 @@ class Selection:
         (matrix, offset), labels = design.to_user_units(), [INTERCEPT, *design.labels]
         values = np.where(places[:, None] == 0, 1.0, design.values[places - 1][:, used])
         exog = pd.DataFrame(values.T, design.table.index[used], [str(labels[j]) for j in places])
-        return self.family.statsmodels_fit(
+        fit = self.family.statsmodels_fit(
             FinalModel(
                 self.search.models,
                 places,
@@ -184,9 +184,11 @@ class Selection:
                 matrix=matrix[np.ix_(places, places)],
                 offset=offset[places],
                 y_scale=design.scales[-1],
-                model_rows=partial(_model_rows, design, self.family, self.included),
             )
         )
+        # On the model, since statsmodels makes new results from it, as for robust errors.
+        fit.model.model_rows = partial(_model_rows, design, self.family, self.included)
+        return fit
 
     @cached_property
     def coefficients(self) -> pd.DataFrame:

@@ -63,3 +63,8 @@ def test_an_empty_model_predicts_the_mean():
 def test_rows_that_cannot_be_read_are_refused(rows, message):
     with pytest.raises(InputError, match=message):
         SELECTION.predict(rows)
+
+
+def test_a_fit_with_robust_errors_still_reads_rows_by_name():
+    robust = SELECTION.model.get_robustcov_results()
+    np.testing.assert_allclose(robust.predict(TABLE), SELECTION.predict(TABLE))

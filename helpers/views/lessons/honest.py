@@ -23,7 +23,8 @@ from helpers.wording import counted
 def show_mended(estimates: pd.DataFrame, coverage: pd.DataFrame) -> None:
     """Each is by true β, with the columns naive and selective."""
     title = "Allowing for selection lifts the winner's curse, and mends the coverage"
-    (figure, (left, right)), betas = subplots(1, 2, height=380, title=title), estimates.index
+    figure, (left, right) = subplots(1, 2, height=380, title=title)
+    betas = estimates.index
     left.plot(betas, betas, **DASHED, label="what is promised")
     right.axhline(0.95, **DASHED)
     for axes, table in (left, estimates), (right, coverage):

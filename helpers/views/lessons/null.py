@@ -18,7 +18,8 @@ from helpers.views.style import DASHED, HONEST, MISLEADING
 
 
 def show_null_p_values(p_values: ArrayLike) -> None:
-    (figure, axes), significant = subplots(), np.asarray(p_values) < 0.05
+    significant = np.asarray(p_values) < 0.05
+    figure, axes = subplots()
     PValueHistogram(axes, top=0.1).place(np.ravel(p_values), 0.05)
     axes.set_title(f"With nothing to find, {significant.mean():.1%} of studies still get p < 0.05")
     show(

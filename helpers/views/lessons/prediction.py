@@ -84,7 +84,8 @@ def show_contests(contests: dict[str, pd.DataFrame]) -> None:
 
 def show_lasso_choices(world: World, results: pd.DataFrame) -> None:
     slopes, real = results.loc["lasso", world.terms], world.beta.to_numpy() != 0
-    (figure, axes), chosen = subplots(), slopes != 0
+    chosen = slopes != 0
+    figure, axes = subplots()
     models = len(chosen.drop_duplicates())
     tiles(axes, (chosen * (1 + real)).to_numpy().T, ["white", MISLEADING, HONEST])
     axes.set_yticks(range(1, world.p + 1, 2), world.terms[::2])

@@ -18,7 +18,8 @@ COLORS = {"bootstrap": RESAMPLED, "subsample": OTHER, "forecast": REMEDY}
 
 def show_reliability(curves: dict[str, pd.DataFrame]) -> None:
     """By method: in each band of ratings, the mean `rated`, the mean `truth` and its `error`."""
-    (figure, axes), numbers, gaps = subplots(height=420), [], {}
+    figure, axes = subplots(height=420)
+    numbers, gaps = [], {}
     axes.plot([0, 1], [0, 1], **DASHED, label="perfectly calibrated")
     for (name, curve), marker in zip(curves.items(), "os^", strict=False):
         rated, truth, error = curve[["rated", "truth", "error"]].to_numpy().T
