@@ -66,6 +66,7 @@ def test_screening_may_leave_backward_too_many_terms():
         select(wide, "y", Univariable(0.5).then(Backward()))
 
 
+@pytest.mark.long
 def test_the_usual_recipe_finds_signal_in_5_per_cent_of_noise():
     rng, count = np.random.default_rng(1), 400
     selections = (select(World(100, 30).sample(rng), "y", RECIPE) for _ in range(count))

@@ -136,6 +136,7 @@ def test_the_c_index_and_slope_against_a_plain_loop():
 
 
 @pytest.mark.parametrize("keep", [[], ["x1"]])
+@pytest.mark.long
 def test_the_noise_test_keeps_its_level_and_has_power(keep):
     rng = np.random.default_rng(1)
 

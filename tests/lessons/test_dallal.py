@@ -109,12 +109,14 @@ def test_a_larger_study_is_surer_of_its_lucky_winner():
 
 
 @pytest.mark.parametrize("n", [100, 2000])
+@pytest.mark.long
 def test_noise_has_winners_at_any_sample_size(n):
     resampled, fresh = pressed(30, n=n, rho=0.0)
     assert (resampled.max(axis=1) > 0.4).mean() > 0.3
     assert fresh.mean() == pytest.approx(0.05, abs=0.005)
 
 
+@pytest.mark.long
 def test_only_a_large_real_lead_wins_reliably():
     resampled, fresh = pressed(100, lead=0.1)
     assert (fresh.argmax(axis=1) == 0).all()

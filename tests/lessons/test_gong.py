@@ -117,6 +117,7 @@ def test_published_frequencies_stand_over_their_own_bars(boots, shown):
 
 
 @pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.long
 def test_the_explorers_prompts_come_true(seed):
     explorer = gong.Stability(seed)
 

@@ -20,6 +20,7 @@ def test_a_mystery_is_what_the_lesson_says(seed):
     assert not mystery.table.equals(Mystery(seed + 1).table)
 
 
+@pytest.mark.long
 def test_a_careful_reading_beats_trusting_the_selected_model():
     games = [Mystery(seed) for seed in range(25)]
     lead = np.array([game.following_the_audit - game.trusting_the_model for game in games])

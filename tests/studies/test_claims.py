@@ -21,6 +21,7 @@ from tools.measure.common import binary, survival
     ],
     ids=["linear", "binary", "survival", "wide"],
 )
+@pytest.mark.long
 def test_false_claims_are_rare_and_true_ones_are_not(world, count):
     found = scored(world, count)
     assert found.false.mean() < 0.05 + 2.5 * np.sqrt(0.05 * 0.95 / count)
@@ -41,6 +42,7 @@ def test_a_groups_p_value_is_its_f_test_at_its_share_of_alpha():
     assert p_value == pytest.approx(smf.ols("y ~ x1 + x2", table).fit().f_pvalue / GROUPS_SHARE)
 
 
+@pytest.mark.long
 def test_holm_agrees_with_statsmodels_and_bounds_the_single_claims():
     rng = np.random.default_rng(1)
     for _ in range(8):

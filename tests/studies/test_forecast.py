@@ -30,6 +30,7 @@ from tools.measure.forecast import squared_errors, trial
     ],
     ids=["linear", "binary", "survival"],
 )
+@pytest.mark.long
 def test_it_beats_the_bootstrap_and_still_knows_a_strong_predictor(world):
     found = trial({"one strong": (world, Forward())}, 10, 200)
     errors = squared_errors(found).mean()

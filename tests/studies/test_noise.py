@@ -30,6 +30,7 @@ def within_error(share, expected, count):
     ],
     ids=["linear", "wide", "linear, kept", "logistic", "logistic, kept"],
 )
+@pytest.mark.long
 def test_noise_is_rejected_at_the_stated_rate(count, case):
     assert within_error((p_values(count, *case) <= 0.05).mean(), 0.05, count)
 

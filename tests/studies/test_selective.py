@@ -44,6 +44,7 @@ def with_t(t, n=100, p=1):
     ],
     ids=["look-alikes", "few rows", "wide", "binary", "survival"],
 )
+@pytest.mark.long
 def test_coverage_level_and_median(world, rule):
     terms = selected_terms(world, rule, 200)
     noise = terms[terms.beta == 0]

@@ -25,6 +25,7 @@ HEPATITIS = (
     helpers.load_hepatitis().pipe(lambda t: t.fillna(t.mean())).rename(columns={"died": "y"})
 )
 HEART = helpers.load_heart_failure().rename(columns={"died": "y", "days": "time"})
+HEART["platelets"] /= 1000  # or rms takes its information matrix to be singular
 PBC = """d <- na.omit(survival::pbc[-1]); d$y <- as.integer(d$status == 2); d$status <- NULL
 write.csv(d, row.names = FALSE)"""
 
