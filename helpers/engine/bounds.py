@@ -17,6 +17,7 @@ from scipy import special
 from helpers.engine.newton import CONVERGED, Columns, Likelihood, ridged
 
 LEAST_EXTENT = 0.005  # assuming this much leaves room for the rounding of a nearly singular solve
+LONGEST_SPAN = 15  # beyond this, a ceiling would multiply that rounding by millions
 
 
 class Outlook(NamedTuple):
@@ -45,17 +46,19 @@ def outlook(
     own, changes, statistic = _steps(information, gradient, beta, moved, n_inside)
     steps = np.concatenate([own[:, None], changes], axis=1)
     reach, span = (each.astype(float).clip(min=LEAST_EXTENT) for each in extent(steps))
-    (own_reach, reach), span = np.hsplit(reach, [1]), (span[:, :1] + span[:, 1:]).clip(max=50)
+    (own_reach, reach), span = np.hsplit(reach, [1]), span[:, :1] + span[:, 1:]
     deviance, doubt = deviance[:, None], np.vecdot(gradient, own)[:, None]
     leaving, pull = moved[:, :, :n_inside].any(axis=2), np.matvec(changes, gradient)
 
     # A term's removal gives a bound at any length of step, so take the best that stays in reach.
     length = np.where(leaving, (1 - own_reach) * special.exprel(-reach), 1)
-    reach, shared = own_reach + length * reach, pull * leaving
+    reach = own_reach + length * reach
+    shared = pull * leaving * (doubt > 0)  # by a move's step and the model's own, if it takes one
     size = doubt + length * (2 * shared + length * statistic)
     floor = deviance + 2 * length * (statistic + shared) * leaving - _divergence(reach) * size
     size = doubt + 2 * shared + statistic
-    ceiling = deviance - 2 * (doubt + pull) + 2 * (np.expm1(span) - span) / span**2 * size
+    growth = 2 * (np.expm1(span.clip(max=LONGEST_SPAN)) - span) / span**2
+    ceiling = np.where(span < LONGEST_SPAN, deviance - 2 * (doubt + pull) + growth * size, np.inf)
     floor = np.where(np.maximum(reach, own_reach) <= 1, floor, 0)
     now, doubt = deviance - doubt, np.where(own_reach <= 1, doubt, np.inf)
     return Outlook((beta + own)[:, None] + changes, statistic, floor, ceiling, now, doubt)

@@ -12,7 +12,8 @@ from helpers.engine.gram import combined
 from helpers.engine.newton import ByRow, Columns, Likelihood, invert
 from helpers.engine.ranks import tied_runs
 
-FURTHEST = 300  # log hazards, either way, whose products floating point can hold
+FURTHEST = 650  # log hazards, either way, that floating point can hold and add up
+DECISIVE = 35  # a lead in log hazard beside which the other rows are lost in rounding
 RUNAWAY = 1e4  # how much a variance grows, at least, as its coefficient runs off to infinity
 
 
@@ -37,6 +38,7 @@ class CoxLikelihood(Likelihood):
         datasets, self.events = np.arange(len(y))[:, None], weights * is_event(y)
         y = np.where(self.present, y[datasets, self.rows], -0.0)
         events, (first, last) = is_event(y), tied_runs(y)
+        self._is_event, self._last_tied = events.astype(float), last
         # Copies of a row can leave one by one. Unlike events that are tied leave by equal shares.
         unlike = events & (self.rows[datasets, first] != self.rows[datasets, last])
         is_end = events | np.roll(unlike, -1, axis=1)
@@ -60,9 +62,12 @@ class CoxLikelihood(Likelihood):
 
     def by_row(self, owner: np.ndarray, predicted: np.ndarray, x: np.ndarray) -> ByRow:
         (fits, n), width, real = predicted.shape, x.shape[-2], self.real[owner]
-        each, predicted = np.arange(fits)[:, None], predicted.clip(-FURTHEST, FURTHEST)
+        each, present = np.arange(fits)[:, None], self.present[owner]
         cells = self.rows[owner] + n * each
-        hazards = np.exp(predicted).take(cells) * self.present[owner]
+        logs = predicted.take(cells)
+        if np.abs(predicted).max() > FURTHEST / 2:
+            logs = _within_range(np.where(present, logs, logs[:, 1:2]), self._last_tied[owner])
+        hazards = np.exp(logs) * present
         stops = np.append(0, self.ends[owner] + 1 + cells.shape[1] * each)
         rows = cells if x.ndim == 3 else self.rows[owner]
         values = np.ones((*x.shape[:-2], n, width // 2 * 2 + 2))
@@ -87,7 +92,8 @@ class CoxLikelihood(Likelihood):
             cells.ravel(), hazards.ravel() * baseline.repeat(np.diff(stops)), fits * n
         )
         expected = expected.reshape(fits, n)
-        deviance = np.log(totals).sum(axis=1) - self.least[owner] - np.vecdot(events, predicted)
+        deviance = np.log(totals).sum(axis=1) - np.vecdot(self._is_event[owner], logs)
+        deviance -= self.least[owner]
         explained = (means.mT @ means)[:, :width, :width]
         return ByRow(2 * deviance, events - expected, expected, explained, _extent)
 
@@ -99,11 +105,19 @@ class CoxLikelihood(Likelihood):
             for at in (beta, np.zeros_like(beta))
         )
         # One wild row may lie far out. If the fit is loose too, only floating point stopped it.
-        far = np.take_along_axis(np.abs(combined(beta, self.x)) > 0.9 * FURTHEST, self.rows, axis=1)
+        far = np.take_along_axis(np.abs(combined(beta, self.x)) > FURTHEST / 2, self.rows, axis=1)
         at_risk = np.arange(far.shape[1]) <= (self.ends * self.real).max(axis=1, keepdims=True)
         is_far = (far & at_risk & self.present).any(axis=1, keepdims=True)
         usual = np.maximum(at_zero, np.vecdot(contrasts, contrasts))
         return np.abs(now) > np.where(is_far, 10, RUNAWAY) * usual
+
+
+def _within_range(logs: np.ndarray, last_tied: np.ndarray) -> np.ndarray:
+    """Log hazards with the same likelihood. A risk set needs only each row's distance from its
+    highest, so a rise from one set's highest to the next's can be cut short."""
+    highest = np.take_along_axis(np.maximum.accumulate(logs, axis=1), last_tied, axis=1)
+    rises = np.diff(highest, prepend=highest[:, :1]).clip(max=DECISIVE)
+    return logs - highest + (rises.cumsum(axis=1) - FURTHEST).clip(max=FURTHEST)
 
 
 def _extent(fits: np.ndarray, changes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

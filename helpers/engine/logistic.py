@@ -24,7 +24,8 @@ class LogisticLikelihood(Likelihood):
 
     def by_row(self, owner: np.ndarray, predicted: np.ndarray, x: np.ndarray) -> ByRow:
         signs, weights = self.signs[owner], self.weights[owner]
-        odds = np.exp((predicted * -signs).clip(-200, 200))  # against what happened
+        against = predicted * -signs  # the log odds against what happened
+        odds = np.exp(against.clip(-200, 200))
         total = 1 + odds
         miss = odds / total
         pull = weights * miss
@@ -39,7 +40,8 @@ class LogisticLikelihood(Likelihood):
                 reach[far] = (gains * ((gains > 0) - miss[own])).max(axis=1)
             return reach, span
 
-        return ByRow(2 * np.vecdot(weights, np.log(total)), pull * signs, curvature, 0, extent)
+        losses = np.maximum(np.log(total), against)  # a wild row's is beyond the clip
+        return ByRow(2 * np.vecdot(weights, losses), pull * signs, curvature, 0, extent)
 
     def infinite(self, beta: np.ndarray, used: np.ndarray, contrasts: np.ndarray) -> np.ndarray:
         """The rows still in doubt cannot pin those down: their variance is what a ridge allows."""

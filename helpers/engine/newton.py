@@ -148,6 +148,7 @@ class Likelihood(ABC):
         """
         step, deviance, separated = tried - beta, deviance + 1e-6, self.separated_below[race.owner]
         unfinished, size = np.ones(len(beta), dtype=bool), self.fits_at_once(beta.shape[1])
+        is_guess = unfinished.copy()  # a first step is not Newton's, and may even point uphill
         for turn in range(MAX_STEPS):
             in_doubt, won = race.standings()
             if not len(live := np.flatnonzero(unfinished & in_doubt & (leads | (turn > 0)))):
@@ -160,8 +161,10 @@ class Likelihood(ABC):
             )
             better = value <= deviance[live] * (1 + 1e-12) + CONVERGED
             step[live[~better]] /= 4
-            # If no step however short does better, floating point can take the fit no further.
-            unfinished[live[~better & (np.abs(step[live]).max(axis=1) < 1e-5)]] = False
+            # If no part of Newton's step does better, floating point can take the fit no further.
+            stuck = live[~better & (np.abs(step[live]).max(axis=1) < 1e-5)]
+            unfinished[stuck], step[stuck] = is_guess[stuck], 0
+            is_guess[stuck] = is_guess[live[better]] = False
             # A short step's prediction is all but exact, so the last one need not be checked.
             is_last = better & (predicted * span < CONVERGED) & (span < 0.1)
             moved, bounded = live[better], better & (reach <= 1)

@@ -7,6 +7,8 @@ import pytest
 
 from helpers import Backward, Stepwise, World, select
 from helpers.engine.cox import is_event, latest_first
+from helpers.engine.newton import Columns
+from helpers.engine.race import Race
 from helpers.engine.ranks import concordance, ranks_of, tied_runs
 from helpers.studies.resampling import draw_counts
 
@@ -44,6 +46,29 @@ def test_each_neighbour_lies_between_its_floor_and_its_ceiling(outcome, n, rough
     assert (np.abs(seen.now - own.repeat(rows.terms.count)) <= seen.doubt + 1e-6).all()
     if n > 1000 and roughness < 0.1:  # bounds that say nothing would pass the rest
         assert np.mean(seen.ceiling - seen.floor < 1) > 0.1
+
+
+@each_family
+def test_the_bounds_hold_beside_a_separated_flag(outcome):
+    table = World(100, 4, 0, [1], outcome=outcome).sample(2)
+    table["flag"] = table.index.isin(table.index[table.y == 0][:2])
+    rows = select(table, "y", Backward(), time="time" if "time" in table else None).rows
+    rows = replace(rows, weights=draw_counts(np.random.default_rng(1), 300, 100, 100))
+    models = rows.fit(np.ones(rows.shape, dtype=bool))
+    exact = neighbours(rows, models.included).ravel()
+    _, seen = models._look(np.arange(300), models.included)
+    assert (seen.floor <= exact + 1e-6).all()
+    assert (exact <= seen.ceiling + 1e-6).all()
+
+
+@each_family
+def test_a_fit_recovers_from_a_first_guess_that_points_uphill(outcome):
+    rows = resamples(outcome, 300, 20, seed=1)
+    models = rows.fit(np.ones(rows.shape, dtype=bool))
+    likelihood, columns = models.likelihood, Columns.pack(models._used)
+    best, race = columns.gather(models.coefficients()), Race.alone(np.arange(20))
+    found = likelihood.minimise(race, True, columns, -best, 0 * best, likelihood.zero_deviance)
+    np.testing.assert_allclose(found[1], models.deviance, atol=1e-6)
 
 
 @each_family
