@@ -56,15 +56,16 @@ class ColumnsPart(Part):
         self.lines: list[Line] = []
         self.heads = [widgets.HTML(f"<b>{h}</b>") for h in ("Column", "Use", "Read as", "Found")]
         self.grid = widgets.GridBox().add_class("stepwise-columns")
-        self.view = widgets.VBox(
+        self.choices = widgets.VBox(
             [
-                widgets.HTML("<b>2. Columns</b>"),
                 row(self.outcome, self.event, self.time),
                 self.model,
                 self.grid,
                 row(self.every, self.page, self.fill),
             ]
         )
+        self.waiting = widgets.HTML(text("They are listed here once there is a table."))
+        self.view = widgets.VBox([widgets.HTML("<b>2. Columns</b>"), self.waiting, self.choices])
         self.watch(self.outcome, self.time, react=self._show)
         self.watch(self.event, react=self._name_event)
         self.watch(self.every, react=self._use_all)
@@ -83,7 +84,8 @@ class ColumnsPart(Part):
             self.page.options = {f"{k + 1} to {min(k + PAGE, len(names))}": k for k in starts}
             self.page.value = 0 if names else None
             show_if(len(starts) > 1, self.page)
-            show_if(table is not None, self.view)
+            show_if(table is None, self.waiting)
+            show_if(table is not None, self.choices)
             self._show()
 
     @property
@@ -251,8 +253,8 @@ def _described(found: Column | InputError) -> str:
 
 def _in_words(column: Column) -> str:
     n_missing = np.isnan(column.values).sum()
-    gaps = f" {n_missing:,} missing." if n_missing else ""
+    gaps = f"; {n_missing:,} missing" if n_missing else ""
     if column.levels:
-        return f"Category: {quoted(column.levels, most=6)}.{gaps}"
+        return f"Category: {quoted(column.levels, most=6)}{gaps}."
     low, high = (as_text(float(f"{end:.6g}")) for end in column.ends)
-    return f"Number, from {low} to {high}.{gaps}"
+    return f"Number, from {low} to {high}{gaps}."

@@ -97,7 +97,7 @@ class AuditForm:
         publish(
             _sketch(),
             "A form in four steps: table, columns, rule, report.",
-            "The audit form. Until its cell is run, a notebook shows only a sketch of the steps.",
+            "The audit form. If you see only a sketch of its steps, run its cell.",
             live=self.view,
         )
 

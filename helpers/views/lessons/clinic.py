@@ -27,8 +27,8 @@ class Recipe(Refining):
     }
     caption = (
         f"Each study that can be fitted screens {P} candidates at 0.2, then goes backward. Left: "
-        "how often each is selected; blue ones are real, and orange ones noise. Right: a histogram "
-        "for x4 and x5, whose truth is the dashed line."
+        "how often each is selected; blue ones are real, and vermilion ones noise. Right: a "
+        "histogram for x4 and x5, whose truth is the dashed line."
     )
 
     def lay_out(self) -> None:

@@ -51,10 +51,10 @@ def _mean_and_error(by_study: np.ndarray, names: list[str]) -> pd.DataFrame:
     return pd.DataFrame({"mean": by_study.mean(axis=0), "sem": error}, names)
 
 
-def _listed(scores: pd.DataFrame) -> str:
+def _listed(scores: pd.DataFrame, digits: int = 2) -> str:
     """One study has no standard error."""
     return "; ".join(
-        f"{name} {mean:.2f}" + (f" ± {sem:.2f}" if sem else "")
+        f"{name} {mean:.{digits}f}" + (f" ± {sem:.{digits}f}" if sem else "")
         for name, mean, sem in scores.itertuples()
     )
 
@@ -108,7 +108,7 @@ class CrossValidation(Refining):
     total, first, step = 100, 3, 5
     TOP = 3.0
     WAYS = (
-        "own rows",
+        "apparent:\nits own rows",
         "select first,\nthen cross-validate",
         "select inside\neach fold",
         "new rows",
@@ -147,7 +147,7 @@ class CrossValidation(Refining):
         )
 
     def draw(self, studies: np.ndarray, **settings: float) -> str:
-        scores = _mean_and_error(studies, ["Own rows", "select first", "select inside", "new rows"])
+        scores = _mean_and_error(studies, ["Apparent", "select first", "select inside", "new rows"])
         heights = np.full(len(self.places), np.nan)
         heights[: studies.size] = studies.clip(max=self.TOP).ravel()
         self.dots.set_offsets(np.c_[self.places, heights])
@@ -255,6 +255,6 @@ class Contest(Refining):
         ends = scores.sum(axis="columns").to_numpy()
         self.board.place(scores, scale=1 / (ends.max() - 1))  # new ticks would be slow to draw
         for label, mean, end in zip(self.labels, scores["mean"], ends, strict=True):
-            label.set(x=1.015 + (end - 1) / (ends.max() - 1), text=f"{mean:.2f}")
+            label.set(x=1.015 + (end - 1) / (ends.max() - 1), text=f"{mean:.3f}")
         self.title.set_text(f"Lowest mean error in these studies: {scores['mean'].idxmin()}")
-        return f"Error on new rows: {_listed(scores)}."
+        return f"Error on new rows: {_listed(scores, digits=3)}."
