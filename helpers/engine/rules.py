@@ -157,8 +157,8 @@ class Backward(_Steps):
         alpha: A term may leave while its p-value is above this.
         min_terms: Stop when only so many terms remain.
         criterion: "aic" or "bic", to make the move that lowers it most, in place of any test.
-        test: "likelihood_ratio", which is the F test in a linear model; or "score_wald", to enter
-            by the score test and leave by Wald's, as SAS and SPSS do.
+        test: "likelihood_ratio", which is the F test in a linear model; or "score_wald", the
+            score test for any entry and Wald's for any removal, as in SAS and SPSS.
 
     Example:
         >>> from helpers import Backward, load_diabetes, select
@@ -199,8 +199,8 @@ class Forward(_Steps):
     Args:
         alpha: A term may enter if its p-value is under this.
         criterion: "aic" or "bic", to make the move that lowers it most, in place of any test.
-        test: "likelihood_ratio", which is the F test in a linear model; or "score_wald", to enter
-            by the score test and leave by Wald's, as SAS and SPSS do.
+        test: "likelihood_ratio", which is the F test in a linear model; or "score_wald", the
+            score test for any entry and Wald's for any removal, as in SAS and SPSS.
 
     Example:
         >>> from helpers import Forward, load_diabetes, select
@@ -231,8 +231,8 @@ class Stepwise(_Steps):
         enter: A term may enter if its p-value is under this.
         remove: A term leaves if its p-value is above this, which must be at least `enter`.
         criterion: "aic" or "bic", to make the move that lowers it most, in place of any test.
-        test: "likelihood_ratio", which is the F test in a linear model; or "score_wald", to enter
-            by the score test and leave by Wald's, as SAS and SPSS do.
+        test: "likelihood_ratio", which is the F test in a linear model; or "score_wald", the
+            score test for any entry and Wald's for any removal, as in SAS and SPSS.
 
     Example:
         >>> from helpers import Stepwise, load_diabetes, select

@@ -1,5 +1,7 @@
 """The public `read_table`."""
 
+from __future__ import annotations  # so that `?` shows types by their short names
+
 from collections.abc import Iterable
 from dataclasses import asdict
 

@@ -26,7 +26,8 @@ class Audit(Findings):
             be trusted?
         noise, tests, intervals, forecast, performance, resamples: The results of `against_noise`,
             `claims`, `selective_intervals`, `forecast`, `optimism` and `bootstrap`, each with
-            `rng=seed`. `noise` and `intervals` are None where they do not apply.
+            `rng=seed` and the replicates in `plan`. `noise` and `intervals` are None where they
+            do not apply.
         seed, plan: The seed, and the numbers of replicates.
     """
 
@@ -104,7 +105,7 @@ def audit(
         progress: A function to call with (done, total). Without one, long work shows a bar.
 
     Returns:
-        An Audit, whose own help lists what it holds.
+        An Audit. If you call it `result`, then `result?` lists what it holds.
 
     Example:
         >>> from helpers import Forward, audit, load_diabetes, select

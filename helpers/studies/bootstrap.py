@@ -27,7 +27,7 @@ class Bootstrap:
             model, and the original model.
         selected, estimates: Resample by term, and by coefficient: 0 if not chosen, and NaN if the
             resample cannot estimate it.
-        coefficients: After Heinze, Wallisch and Dunkler (2018). `low`, `median` and `high` are the
+        coefficients: After Heinze and others (see lesson 09). `low`, `median` and `high` are the
             2.5, 50 and 97.5% points, zeros included. `rmsd_ratio` is the root mean squared distance
             from the full model's estimate, over its standard error. `relative_bias` is the share by
             which the mean estimate, when chosen, exceeds the full model's.
@@ -150,7 +150,7 @@ def bootstrap(
         progress: A function to call with (done, total). Without one, long work shows a bar.
 
     Returns:
-        A Bootstrap, whose own help lists what it holds.
+        A Bootstrap. If you call it `result`, then `result?` lists what it holds.
 
     Example:
         >>> from helpers import Forward, bootstrap, load_diabetes, select

@@ -34,7 +34,7 @@ def claims(
 
     Args:
         selection: The result of `select`.
-        alpha: The most that the chance of any false claim may be.
+        alpha: The most that the chance of any false claim may be, if the full model holds.
         rng: A seed, used only by the permutation test.
         progress: A function to call with (done, total). Without one, long work shows a bar.
 

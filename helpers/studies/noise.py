@@ -74,7 +74,7 @@ def against_noise(
         progress: A function to call with (done, total). Without one, long work shows a bar.
 
     Returns:
-        An AgainstNoise, whose own help lists what it holds.
+        An AgainstNoise. If you call it `result`, then `result?` lists what it holds.
 
     Example:
         >>> from helpers import Forward, against_noise, load_diabetes, select

@@ -58,8 +58,9 @@ def study(steps: Callable[Arguments, Steps[Result]]) -> Callable[Arguments, Resu
         progress = signature.bind(*args, **kwargs).arguments.get("progress")
         return finish(steps(*args, **kwargs), progress)
 
-    [*_, result] = signature.return_annotation.__args__
-    run.__signature__ = signature.replace(return_annotation=result)  # type: ignore[attr-defined]
+    # `?` shows this. Types written out in full would bury the help, and the generator's is wrong.
+    bare = [each.replace(annotation=each.empty) for each in signature.parameters.values()]
+    run.__signature__ = inspect.Signature(bare)  # type: ignore[attr-defined]
     return run
 
 

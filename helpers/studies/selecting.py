@@ -1,5 +1,7 @@
 """Run a rule on one table, and refuse what it cannot answer."""
 
+from __future__ import annotations  # so that `?` shows types by their short names
+
 from collections.abc import Callable, Hashable
 from contextvars import copy_context
 from itertools import count
@@ -61,10 +63,12 @@ def select(
         progress: A function to call with (done, total). Without one, long work shows a bar.
 
     Returns:
-        A Selection, whose own help lists what it holds.
+        A Selection. If you call it `result`, then `result?` lists what it holds.
 
     Example:
-        >>> from helpers import Backward, load_heart_failure, select
+        >>> from helpers import Backward, load_diabetes, load_heart_failure, select
+        >>> select(load_diabetes(), "y", Backward()).selected
+        ['sex', 'bmi', 'bp', 's1', 's2', 's5']
         >>> formula = "age*male + bs(ejection, df=3) + log(creatinine)"
         >>> select(load_heart_failure(), "died", Backward(), time="days", formula=formula).selected
         ['age', 'bs(ejection, df=3)', 'log(creatinine)']

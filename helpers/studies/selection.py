@@ -28,9 +28,10 @@ class Selection:
     Attributes:
         selected, candidates, kept: Lists of terms. `selected` includes the kept ones.
         steps: A row for each move: `action`, `term`, `p_value`, `df`, and then `r_squared` and any
-            `aic` or `bic` after it. For a chain, those of its last stage.
+            `aic` or `bic` after it. R² is Cox and Snell's unless the model is linear. For a chain,
+            these are the moves of its last stage.
         stages: For a chain, the survivors of each earlier stage.
-        left_out: The same columns as `steps`, for adding each other candidate to the final model.
+        left_out: By term, the same figures for adding each other candidate to the final model.
         coefficients: The naive `estimate`, `std_error`, and Wald's `p_value`, `low` and `high`
             (95%), in your units. Infinite under separation.
         p_values: The naive p-value of each selected term, by the test that the rule uses.

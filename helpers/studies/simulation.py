@@ -87,8 +87,8 @@ class Runs:
     Attributes:
         selected, estimates, std_errors, p_values: Run by term. The last three are NaN where a term
             was not selected.
-        r_squared, f_p_value, df_resid: One for each run. An empty model has no overall test, and
-            gets NaN.
+        r_squared, f_p_value, df_resid: One for each run. R² is as in a selection's `steps`. An
+            empty model has no overall test, and gets NaN.
         prediction_error: Each fitted linear model's mean squared error on new rows.
         refit(n, rng): The same models, fitted to `n` fresh rows with no more selection.
         n_failed, failures, notes: The studies that could not be fitted, and why. They are in no
@@ -250,7 +250,7 @@ def simulate(
         progress: A function to call with (done, total). Without one, long work shows a bar.
 
     Returns:
-        Runs, whose own help lists what it holds.
+        Runs. If you call it `result`, then `result?` lists what it holds.
 
     Example:
         >>> from helpers import Backward, World, simulate

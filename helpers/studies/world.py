@@ -1,5 +1,7 @@
 """Simulated populations, in which the truth is known."""
 
+from __future__ import annotations  # so that `?` shows types by their short names
+
 from numbers import Real
 
 import numpy as np
@@ -28,7 +30,8 @@ class World:
 
     Attributes:
         sample(rng): One study's table.
-        beta, r_squared: The truth.
+        beta, r_squared: The truth. For events, R² is that of the hidden quantity behind them, and
+            cannot be compared with a fitted model's.
         World.dallal(n, p, rho): y and the predictors all have pairwise correlation `rho`.
         World.sharing(n, p, rho, real, r_squared): The first `real` predictors have equal
             coefficients.
@@ -74,7 +77,7 @@ class World:
         self.noise_sd, self.prevalence, self.censored = given.values()
 
     @classmethod
-    def dallal(cls, n: int = 100, p: int = 10, rho: float = 0.5) -> "World":
+    def dallal(cls, n: int = 100, p: int = 10, rho: float = 0.5) -> World:
         """y and the predictors all have pairwise correlation `rho`, so all predict equally well."""
         check_count("p, the number of predictors,", p)
         _check_pairwise(rho, p + 1)
@@ -82,7 +85,7 @@ class World:
         return cls(n, p, rho, np.full(p, beta), float(np.sqrt(1 - p * rho * beta)))
 
     @classmethod
-    def sharing(cls, n: int, p: int, rho: float, real: int, r_squared: float) -> "World":
+    def sharing(cls, n: int, p: int, rho: float, real: int, r_squared: float) -> World:
         """The first `real` predictors have equal coefficients, and explain that share of y."""
         signal = r_squared / (1 - r_squared)
         return cls(
@@ -90,7 +93,7 @@ class World:
         )
 
     @classmethod
-    def look_alikes(cls, n: int = 100, rho: float = 0.95, beta: float = 0.6) -> "World":
+    def look_alikes(cls, n: int = 100, rho: float = 0.95, beta: float = 0.6) -> World:
         """x1 to x3 are correlated `rho`, and so are x4 to x6. Of ten, only x3 and x6 are real."""
         trio = np.array([0, 0, 0, 1, 1, 1, 2, 3, 4, 5])
         correlation = np.where(np.eye(10), 1, rho * (trio == trio[:, None]))
