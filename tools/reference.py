@@ -9,6 +9,7 @@ import helpers
 from helpers.report.audit import Audit
 from helpers.studies.bootstrap import Bootstrap
 from helpers.studies.noise import AgainstNoise
+from helpers.studies.progress import bare_signature
 from helpers.studies.selection import Selection
 from helpers.studies.simulation import Runs
 
@@ -49,17 +50,10 @@ def entries(section: str) -> dict[str, str]:
     return dict(line.strip().split(": ", 1) for line in lines)
 
 
-def _signature(thing: object) -> str:
-    bare = [
-        each.replace(annotation=each.empty) for each in inspect.signature(thing).parameters.values()
-    ]
-    return str(inspect.Signature(bare))
-
-
 def _entry(name: str, seen: set[tuple[str, str]]) -> list[str]:
     thing = getattr(helpers, name)
     parts = sections(thing)
-    said = [f"`{name}{_signature(thing)}`.", *parts[""].split()]
+    said = [f"`{name}{bare_signature(thing)}`.", *parts[""].split()]
     if name in RESULTS:
         parts["Attributes"] = sections(RESULTS[name])["Attributes"]
     elif "Returns" in parts:

@@ -13,6 +13,7 @@ from helpers.engine.newton import ByRow, Columns, Likelihood, invert
 from helpers.engine.ranks import tied_runs
 
 FURTHEST = 650  # log hazards, either way, that floating point can hold and add up
+FAR = FURTHEST / 2  # beyond this, the ratio of two hazards may not fit
 DECISIVE = 35  # a lead in log hazard beside which the other rows are lost in rounding
 RUNAWAY = 1e4  # how much a variance grows, at least, as its coefficient runs off to infinity
 
@@ -65,7 +66,7 @@ class CoxLikelihood(Likelihood):
         each, present = np.arange(fits)[:, None], self.present[owner]
         cells = self.rows[owner] + n * each
         logs = predicted.take(cells)
-        if np.abs(predicted).max() > FURTHEST / 2:
+        if np.abs(predicted).max() > FAR:
             logs = _within_range(np.where(present, logs, logs[:, 1:2]), self._last_tied[owner])
         hazards = np.exp(logs) * present
         stops = np.append(0, self.ends[owner] + 1 + cells.shape[1] * each)
@@ -105,7 +106,7 @@ class CoxLikelihood(Likelihood):
             for at in (beta, np.zeros_like(beta))
         )
         # One wild row may lie far out. If the fit is loose too, only floating point stopped it.
-        far = np.take_along_axis(np.abs(combined(beta, self.x)) > FURTHEST / 2, self.rows, axis=1)
+        far = np.take_along_axis(np.abs(combined(beta, self.x)) > FAR, self.rows, axis=1)
         at_risk = np.arange(far.shape[1]) <= (self.ends * self.real).max(axis=1, keepdims=True)
         is_far = (far & at_risk & self.present).any(axis=1, keepdims=True)
         usual = np.maximum(at_zero, np.vecdot(contrasts, contrasts))

@@ -59,9 +59,13 @@ def study(steps: Callable[Arguments, Steps[Result]]) -> Callable[Arguments, Resu
         return finish(steps(*args, **kwargs), progress)
 
     # `?` shows this. Types written out in full would bury the help, and the generator's is wrong.
-    bare = [each.replace(annotation=each.empty) for each in signature.parameters.values()]
-    run.__signature__ = inspect.Signature(bare)  # type: ignore[attr-defined]
+    run.__signature__ = bare_signature(steps)  # type: ignore[attr-defined]
     return run
+
+
+def bare_signature(function: Callable) -> inspect.Signature:
+    parameters = inspect.signature(function).parameters.values()
+    return inspect.Signature([each.replace(annotation=each.empty) for each in parameters])
 
 
 def steps_of(function: Callable[Arguments, Result]) -> Callable[Arguments, Steps[Result]]:
